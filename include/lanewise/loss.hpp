@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "lanewise/export.h"
+#include "lanewise/mask.hpp"
+#include "lanewise/runtime.hpp"
+#include "lanewise/view.hpp"
+
+// Each loss fuses mask, loss and gradient in one call. Inputs are f32, f64, f16 or bf16; halves are
+// computed in f32. Formulas are PyTorch's, but the class axis is last and an empty mean is 0.
+//
+// What the mask or `ignore_index` leaves out affects nothing: a NaN or a bad label there is
+// harmless, and its loss and gradient are exactly 0. A row's loss and unscaled gradient are within
+// 1e-5 relative plus 1e-6 absolute of the exact value (1e-12 and 1e-12 for f64), before rounding to
+// the output's dtype. Tiers may differ within that; thread counts never change a bit.
+
+namespace lanewise {
+
+enum class Reduction {
+  /// Divides by the counted elements, or by the counted labels' total weight.
+  mean,
+  sum,
+};
+
+/// Shards and batches combine by adding their `sum` and their `weight`.
+struct Loss {
+  /// `sum`, or under `Reduction::mean` `sum / weight`, which is 0 for a weight of 0.
+  double value = 0;
+  double sum = 0;
+  double weight = 0;
+};
+
+struct LossOptions {
+  /// Set means counted. Aligned from axis 0, and never over the class axis.
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  /// Gets the gradient of `value`, times `grad_scale`. It has the shape and dtype of `x`, and may
+  /// be `x` itself.
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  /// Gets the unreduced losses. It is shaped like the target or labels, and f32 (f64 for f64).
+  std::optional<MutableView> each{};
+  Execution execution{};
+};
+
+/// `LossOptions`, and the difference below which the loss is quadratic.
+struct SmoothL1Options {
+  double beta = 1;
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  std::optional<MutableView> each{};
+  Execution execution{};
+};
+
+/// `LossOptions`, a weight for each class (1-D, of any float dtype), and a label that is left out.
+struct NllOptions {
+  std::optional<View> weights{};
+  std::int64_t ignore_index = -100;
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  std::optional<MutableView> each{};
+  Execution execution{};
+};
+
+/// `NllOptions`, and the share of the target, from 0 to 1, that is spread over all classes.
+struct CrossEntropyOptions {
+  std::optional<View> weights{};
+  std::int64_t ignore_index = -100;
+  double label_smoothing = 0;
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  std::optional<MutableView> each{};
+  Execution execution{};
+};
+
+/// (x - target)^2. `x` and `target` have one shape and dtype, as in the next three.
+LANEWISE_API Loss mse(const View& x, const View& target, const LossOptions& options = {});
+
+/// |x - target|.
+LANEWISE_API Loss l1(const View& x, const View& target, const LossOptions& options = {});
+
+/// With d = |x - target|: d^2 / (2 beta) below `beta`, and d - beta / 2 from there on.
+LANEWISE_API Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options = {});
+
+/// -(target log x + (1 - target) log(1 - x)), each log no lower than -100. A counted input or
+/// target that is NaN or outside [0, 1] is an error.
+LANEWISE_API Loss bce(const View& x, const View& target, const LossOptions& options = {});
+
+/// -weight[label] x[label], for log-probabilities [..., C] and i32 or i64 labels [...]. A counted
+/// label outside [0, C) is an error.
+LANEWISE_API Loss nll(const View& x, const View& labels, const NllOptions& options = {});
+
+/// `nll` of the log-softmax of the logits `x`, which are never copied.
+LANEWISE_API Loss cross_entropy(const View& x, const View& labels,
+                                const CrossEntropyOptions& options = {});
+
+}  // namespace lanewise

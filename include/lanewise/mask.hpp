@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lanewise/export.h"
+#include "lanewise/view.hpp"
+
+namespace lanewise {
+
+/// Borrows a mask for reading. In every function a set entry selects.
+///
+/// Made from an array of bool or u8, where any non-zero byte is set, or from `Bits`.
+class LANEWISE_API Mask {
+ public:
+  /// Throws `Error` for any other dtype.
+  Mask(const View& bytes);
+
+  template <detail::ReadableRange Range>
+  Mask(const Range& bytes) : Mask(View(bytes)) {}
+
+  /// The same memory, read the other way round.
+  Mask operator~() const noexcept {
+    Mask inverse = *this;
+    inverse.inverted_ = !inverted_;
+    return inverse;
+  }
+
+  const Shape& shape() const noexcept { return geometry_.shape; }
+  int rank() const noexcept { return geometry_.shape.size(); }
+  /// The number of entries, set or not.
+  std::int64_t size() const noexcept { return geometry_.size; }
+
+ private:
+  friend detail::Access;
+  friend class Bits;
+
+  Mask(const void* data, const Shape& shape, std::int64_t offset, const Strides* strides);
+
+  detail::Geometry geometry_;
+  std::int64_t bit_offset_ = 0;
+  bool packed_ = false;
+  bool inverted_ = false;
+};
+
+/// A mask of one bit an entry, low bit first, as in Arrow. The first entry is `offset` bits past
+/// `data`. Without `strides`, which are in bits, the rows lie end to end.
+class Bits : public Mask {
+ public:
+  Bits(const void* data, const Shape& shape, std::int64_t offset = 0)
+      : Mask(data, shape, offset, nullptr) {}
+
+  Bits(const void* data, const Shape& shape, std::int64_t offset, const Strides& strides)
+      : Mask(data, shape, offset, &strides) {}
+
+  Bits operator~() const noexcept {
+    Bits inverse = *this;
+    inverse.inverted_ = !inverted_;
+    return inverse;
+  }
+};
+
+/// `Bits` for writing. Bits outside the range written keep their value.
+class MutableBits : public Bits {
+ public:
+  MutableBits(void* data, const Shape& shape, std::int64_t offset = 0)
+      : Bits(data, shape, offset) {}
+
+  MutableBits(void* data, const Shape& shape, std::int64_t offset, const Strides& strides)
+      : Bits(data, shape, offset, strides) {}
+};
+
+/// Borrows a mask for writing: `MutableBits`, or an array of bool or u8, which gets 0 or 1.
+class MutableMask : public Mask {
+ public:
+  MutableMask(const MutableBits& bits) : Mask(bits) {}
+  MutableMask(const MutableView& bytes) : Mask(bytes) {}
+
+  template <detail::WritableRange Range>
+  MutableMask(Range&& bytes)  // NOLINT(bugprone-forwarding-reference-overload): constrained
+      : Mask(View(bytes)) {}
+};
+
+}  // namespace lanewise

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <span>
+
+#include "lanewise/export.h"
+#include "lanewise/list.hpp"
+#include "lanewise/operand.hpp"
+#include "lanewise/runtime.hpp"
+#include "lanewise/view.hpp"
+
+namespace lanewise {
+
+enum class Nan {
+  /// The first NaN wins, as in NumPy and PyTorch.
+  propagate,
+  /// NaN only where all inputs are, and then input 0 wins, as with `fmin`.
+  skip,
+  /// A later input takes over only if it is strictly better, as with `std::min`.
+  keep_first,
+};
+
+struct MinMaxOptions {
+  Nan nan = Nan::propagate;
+  /// Gets the index of the input that supplied each element. It has the output's shape, and is u8
+  /// (up to 256 inputs) or i32.
+  std::optional<MutableView> winner{};
+  Execution execution{};
+};
+
+namespace detail {
+
+/// Braces around views and scalars, or a container of `Operand` or of `View`.
+struct Operands {
+  Operands(std::initializer_list<Operand> items) noexcept : mixed(items.begin(), items.size()) {}
+
+  template <std::convertible_to<std::span<const Operand>> Range>
+  Operands(const Range& items) noexcept : mixed(items) {}
+
+  template <std::convertible_to<std::span<const View>> Range>
+  Operands(const Range& items) noexcept : views(items) {}
+
+  std::span<const Operand> mixed;
+  std::span<const View> views;
+};
+
+}  // namespace detail
+
+/// The element-wise minimum of one or more inputs, in one pass over memory. Each result is an
+/// input's element, bit for bit; the earliest input wins a tie, and +0 ties with -0.
+///
+/// `inputs` is braces around views and scalars, or a container of `View` or of `Operand`. Arrays
+/// have `out`'s dtype and broadcast to it. A scalar is rounded to a float dtype, and must fit an
+/// integer one exactly. Works in place.
+LANEWISE_API void minimum(detail::Operands inputs, const MutableView& out,
+                          const MinMaxOptions& options = {});
+
+/// The counterpart of `minimum`.
+LANEWISE_API void maximum(detail::Operands inputs, const MutableView& out,
+                          const MinMaxOptions& options = {});
+
+/// The gradient of `minimum` and `maximum`: `outs[k]` gets `grad` where `winner` is k, and zero
+/// bytes elsewhere. `winner` is u8 or i32, and a value that names no output is an error. The
+/// outputs have its shape and `grad`'s dtype; `grad` broadcasts, and may be one of them.
+LANEWISE_API void route(const View& winner, const View& grad, List<MutableView> outs,
+                        const Options& options = {});
+
+}  // namespace lanewise
