@@ -1,0 +1,8 @@
+# The plain implementation that results are checked against. It needs no test framework.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(lanewise-reference STATIC ${sources})
+lanewise_warnings(lanewise-reference)
+target_include_directories(lanewise-reference PUBLIC ..)
+target_link_libraries(lanewise-reference PUBLIC lanewise::lanewise)
+# Optimised in a debug build too, which emulators run.
+target_compile_options(lanewise-reference PRIVATE -O1)
