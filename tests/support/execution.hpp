@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "lanewise/runtime.hpp"
+#include "runtime/tuning.hpp"
+#include "support/random.hpp"
+
+namespace lanewise::test {
+
+/// Runs `body` on each tier that the CPU has, or on the one that `LANEWISE_TEST_ISA` names.
+void for_each_tier(const std::function<void()>& body);
+
+/// While it lives, even small calls are split for `threads` threads.
+class ForcedThreads {
+ public:
+  explicit ForcedThreads(int threads, std::int64_t bytes_per_thread = 1);
+  ForcedThreads(const ForcedThreads&) = delete;
+  ForcedThreads& operator=(const ForcedThreads&) = delete;
+  ~ForcedThreads();
+
+ private:
+  std::int64_t saved_ = detail::tuning().bytes_per_thread;
+};
+
+/// While it lives, even small outputs are written past the caches.
+class ForcedStreaming {
+ public:
+  ForcedStreaming() { detail::tuning().stream_bytes = 0; }
+  ForcedStreaming(const ForcedStreaming&) = delete;
+  ForcedStreaming& operator=(const ForcedStreaming&) = delete;
+  ~ForcedStreaming() { detail::tuning().stream_bytes = saved_; }
+
+ private:
+  std::int64_t saved_ = detail::tuning().stream_bytes;
+};
+
+/// A host's pool that runs the tasks in random order. With one thread, which is the caller's, a
+/// task that stores into its neighbour fails repeatably.
+class ShuffledPool {
+ public:
+  explicit ShuffledPool(std::uint64_t seed, int threads = 1) : random_(seed), threads_(threads) {}
+
+  Execution execution() { return {.parallel_for = &run, .context = this}; }
+  /// The most tasks that one call of the pool has had.
+  std::int64_t most_tasks() const { return most_tasks_; }
+
+ private:
+  static void run(void* context, std::int64_t n, void (*task)(void*, std::int64_t), void* data);
+
+  Random random_;
+  int threads_;
+  std::int64_t most_tasks_ = 0;
+};
+
+}  // namespace lanewise::test
