@@ -1,0 +1,103 @@
+#pragma once
+
+// vector_types.hpp has the contracts.
+
+#include <immintrin.h>
+
+#include <xsimd/xsimd.hpp>
+
+namespace lanewise::avx512 {
+using Arch = xsimd::avx512vbmi2;
+}
+
+#include "shuffle_tables.hpp"
+#include "vector_types.hpp"
+
+namespace lanewise::avx512 {
+
+inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
+  return _mm512_maskz_loadu_epi8(_bzhi_u64(~Word{0}, bytes), from);
+}
+
+inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
+  _mm512_mask_storeu_epi8(to, _bzhi_u64(~Word{0}, bytes), vector);
+}
+
+inline Word to_word(const WordBools& bools) { return bools[0].data; }
+
+template <class U>
+Bool<U> from_bits(Word bits) {
+  return static_cast<typename Bool<U>::register_type>(bits);
+}
+
+template <class U>
+Bool<u8> narrow(const WideBools<U>& wide) {
+  const auto join_4 = [](__mmask16 a, __mmask16 b, __mmask16 c, __mmask16 d) {
+    return from_bits<u8>(_mm512_kunpackd(_mm512_kunpackw(d, c), _mm512_kunpackw(b, a)));
+  };
+  if constexpr (sizeof(U) == 1) {
+    return wide[0];
+  } else if constexpr (sizeof(U) == 2) {
+    return from_bits<u8>(_mm512_kunpackd(wide[1].data, wide[0].data));
+  } else if constexpr (sizeof(U) == 4) {
+    return join_4(wide[0].data, wide[1].data, wide[2].data, wide[3].data);
+  } else {
+    const auto pair = [&](int i) { return _mm512_kunpackb(wide[i + 1].data, wide[i].data); };
+    return join_4(pair(0), pair(2), pair(4), pair(6));
+  }
+}
+
+/// Keeps a compiler from fusing a load or a store with the instruction next to it.
+inline __m512i in_register(__m512i vector) {
+  asm("" : "+v"(vector));
+  return vector;
+}
+
+// In a register, because compress to memory is microcoded on Zen 4. Merging into the source avoids
+// the false dependency that zero masking is reported to have on Zen 4 and 5.
+template <class U>
+void compress_store(std::byte* to, Vec<U> vector, Word bits) {
+  if constexpr (sizeof(U) == 1) vector = _mm512_mask_compress_epi8(vector, bits, vector);
+  if constexpr (sizeof(U) == 2) vector = _mm512_mask_compress_epi16(vector, bits, vector);
+  if constexpr (sizeof(U) == 4) vector = _mm512_mask_compress_epi32(vector, bits, vector);
+  if constexpr (sizeof(U) == 8) vector = _mm512_mask_compress_epi64(vector, bits, vector);
+  _mm512_storeu_si512(to, in_register(vector));
+}
+
+// Likewise in a register: the byte and word forms from memory are wrong in the Bochs emulator.
+template <class U>
+Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
+  const __m512i values = in_register(_mm512_loadu_si512(from));
+  if constexpr (sizeof(U) == 1) return _mm512_mask_expand_epi8(others, bits, values);
+  if constexpr (sizeof(U) == 2) return _mm512_mask_expand_epi16(others, bits, values);
+  if constexpr (sizeof(U) == 4) return _mm512_mask_expand_epi32(others, bits, values);
+  if constexpr (sizeof(U) == 8) return _mm512_mask_expand_epi64(others, bits, values);
+}
+
+template <class U>
+Vec<U> reversed(Vec<U> vector) {
+  return _mm512_permutexvar_epi8(_mm512_load_si512(&reversal<64, sizeof(U)>), vector);
+}
+
+class ByteShuffle {
+ public:
+  static constexpr Index width = 64;
+
+  explicit ByteShuffle(const std::array<u8, width>& control)
+      : control_(_mm512_loadu_si512(&control)) {}
+
+  void operator()(std::byte* to, const std::byte* from) const {
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi8(control_, _mm512_loadu_si512(from)));
+  }
+
+ private:
+  __m512i control_;
+};
+
+inline void stream_store(std::byte* to, Vec<u8> vector) {
+  _mm512_stream_si512(reinterpret_cast<__m512i*>(to), vector);
+}
+
+inline void stream_fence() { _mm_sfence(); }
+
+}  // namespace lanewise::avx512

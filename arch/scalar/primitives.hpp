@@ -1,0 +1,90 @@
+#pragma once
+
+// The portable tier: a "vector" is 8 bytes of ordinary variables. vector_types.hpp has the
+// contracts.
+
+#define XSIMD_WITH_EMULATED 1
+#include <xsimd/xsimd.hpp>
+
+namespace lanewise::scalar {
+using Arch = xsimd::emulated<64>;
+}
+
+#include "vector_types.hpp"
+
+namespace lanewise::scalar {
+
+inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
+  return std::bit_cast<std::array<u8, 8>>(load_short(from, bytes));
+}
+
+inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
+  store_short(to, std::bit_cast<Word>(vector.data), bytes);
+}
+
+inline Word to_word(const WordBools& bools) {
+  Word word = 0;
+  for (int i = 0; i < 8; ++i) {
+    // The product gathers the low bit of each byte in its top byte.
+    word |= std::bit_cast<Word>(bools[i].data) * 0x0102040810204080 >> 56 << 8 * i;
+  }
+  return word;
+}
+
+template <class U>
+Bool<U> from_bits(Word bits) {
+  Bool<U> bools;
+  for (int i = 0; i < lanes<U>; ++i) bools.data[i] = bits >> i & 1;
+  return bools;
+}
+
+template <class U>
+Bool<u8> narrow(const WideBools<U>& wide) {
+  Bool<u8> bools;
+  for (int i = 0; i < vector_bytes; ++i) bools.data[i] = wide[i / lanes<U>].data[i % lanes<U>];
+  return bools;
+}
+
+template <class U>
+void compress_store(std::byte* to, Vec<U> vector, Word bits) {
+  for (int i = 0; i < lanes<U>; ++i) {
+    store_scalar(to, vector.data[i]);
+    to += (bits >> i & 1) * sizeof(U);
+  }
+}
+
+template <class U>
+Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
+  for (int i = 0; i < lanes<U>; ++i) {
+    const Word bit = bits >> i & 1;
+    others.data[i] ^= (others.data[i] ^ load_scalar<U>(from)) & -bit;
+    from += bit * sizeof(U);
+  }
+  return others;
+}
+
+template <class U>
+Vec<U> reversed(Vec<U> vector) {
+  Vec<U> result;
+  for (int i = 0; i < lanes<U>; ++i) result.data[i] = vector.data[lanes<U> - 1 - i];
+  return result;
+}
+
+class ByteShuffle {
+ public:
+  static constexpr Index width = 4;
+
+  explicit ByteShuffle(const std::array<u8, width>& control) : control_(control) {}
+
+  void operator()(std::byte* to, const std::byte* from) const {
+    for (int i = 0; i < width; ++i) to[i] = from[control_[i]];
+  }
+
+ private:
+  std::array<u8, width> control_;
+};
+
+inline void stream_store(std::byte* to, Vec<u8> vector) { store_scalar(to, vector.data); }
+inline void stream_fence() {}
+
+}  // namespace lanewise::scalar

@@ -1,0 +1,48 @@
+#pragma once
+
+// Shuffle controls for tiers without compress and expand instructions. A table has one row for each
+// mask of `Lanes` bits. The shuffle moves a lane in `Parts` pieces, such as the 2 bytes of a u16.
+
+#include <array>
+#include <cstdint>
+
+namespace lanewise::LANEWISE_TIER {
+
+/// Out of range for NEON's tbx, and negative for x86's blends.
+inline constexpr std::int8_t unselected = -128;
+
+template <class Entry, int Lanes, int Parts>
+consteval auto make_shuffle_table(bool expanding) {
+  std::array<std::array<Entry, Lanes * Parts>, 1 << Lanes> table{};
+  for (int mask = 0; mask < 1 << Lanes; ++mask) {
+    table[mask].fill(unselected);
+    for (int spread = 0, packed = 0; spread < Lanes; ++spread) {
+      if ((mask >> spread & 1) == 0) continue;
+      const int to = expanding ? spread : packed;
+      const int from = expanding ? packed : spread;
+      for (int part = 0; part < Parts; ++part) {
+        table[mask][to * Parts + part] = static_cast<Entry>(from * Parts + part);
+      }
+      ++packed;
+    }
+  }
+  return table;
+}
+
+template <int Lanes, int Parts, class Entry = std::int8_t>
+alignas(64) inline constexpr auto compress_table = make_shuffle_table<Entry, Lanes, Parts>(false);
+
+template <int Lanes, int Parts, class Entry = std::int8_t>
+alignas(64) inline constexpr auto expand_table = make_shuffle_table<Entry, Lanes, Parts>(true);
+
+/// The byte shuffle that reverses the `Size`-byte lanes of `Bytes` bytes.
+template <int Bytes, int Size>
+alignas(Bytes) inline constexpr auto reversal = [] {
+  std::array<std::uint8_t, Bytes> control{};
+  for (int i = 0; i < Bytes; ++i) {
+    control[i] = static_cast<std::uint8_t>(Bytes - Size - i / Size * Size + i % Size);
+  }
+  return control;
+}();
+
+}  // namespace lanewise::LANEWISE_TIER

@@ -1,0 +1,103 @@
+#pragma once
+
+// A tier's primitives.hpp names its xsimd architecture `Arch`, includes this file, and defines:
+//
+//   load_partial(from, bytes)         fewer bytes than a vector, the rest zero
+//   store_partial(to, vector, bytes)  its counterpart
+//   to_word(bools)                    64 byte lanes as the bits of a word
+//   from_bits<U>(bits)                a word's low bits as lanes; the higher ones are ignored
+//   narrow<U>(bools)                  sizeof(U) vectors of conditions as one vector of byte lanes
+//   compress_store(to, vector, bits)  the selected lanes, packed; may write a whole vector
+//   expand_load(from, bits, others)   its inverse; may read a whole vector
+//   reversed(vector)                  the lanes in the opposite order
+//   ByteShuffle                       any permutation of `ByteShuffle::width` bytes
+//   stream_store(to, vector)          an aligned store past the caches
+//   stream_fence()                    orders those stores before later ones
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <xsimd/xsimd.hpp>
+
+namespace lanewise::LANEWISE_TIER {
+
+using Index = std::int64_t;
+using Word = std::uint64_t;
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+template <class T>
+using Vec = xsimd::batch<T, Arch>;
+template <class T>
+using Bool = xsimd::batch_bool<T, Arch>;
+
+template <class T>
+inline constexpr Index lanes = Vec<T>::size;
+inline constexpr Index vector_bytes = lanes<u8>;
+inline constexpr Index word_bits = 64;
+
+/// As many conditions as a vector has bytes.
+template <class U>
+using WideBools = std::array<Bool<U>, sizeof(U)>;
+/// As many conditions as a word has bits.
+using WordBools = std::array<Bool<u8>, word_bits / vector_bytes>;
+
+template <class T>
+T load_scalar(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store_scalar(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+/// The first `count` bytes of a word, for `count` below 8.
+inline Word load_short(const std::byte* from, Index count) {
+  // Two loads that overlap cover every length between one power of two and the next.
+  if (count >= 4) {
+    return load_scalar<u32>(from) | Word{load_scalar<u32>(from + count - 4)} << 8 * (count - 4);
+  }
+  if (count >= 2) {
+    return load_scalar<u16>(from) | Word{load_scalar<u16>(from + count - 2)} << 8 * (count - 2);
+  }
+  return count == 1 ? load_scalar<u8>(from) : 0;
+}
+
+inline void store_short(std::byte* to, Word word, Index count) {
+  if (count >= 4) {
+    store_scalar(to, static_cast<u32>(word));
+    store_scalar(to + count - 4, static_cast<u32>(word >> 8 * (count - 4)));
+  } else if (count >= 2) {
+    store_scalar(to, static_cast<u16>(word));
+    store_scalar(to + count - 2, static_cast<u16>(word >> 8 * (count - 2)));
+  } else if (count == 1) {
+    store_scalar(to, static_cast<u8>(word));
+  }
+}
+
+/// The two halves of a 16-byte register, for tiers without masked loads and stores.
+struct WordPair {
+  Word low;
+  Word high;
+
+  /// For `count` below 16.
+  static WordPair load(const std::byte* from, Index count) {
+    if (count < 8) return {load_short(from, count), 0};
+    return {load_scalar<Word>(from), load_short(from + 8, count - 8)};
+  }
+
+  void store(std::byte* to, Index count) const {
+    if (count < 8) return store_short(to, low, count);
+    store_scalar(to, low);
+    store_short(to + 8, high, count - 8);
+  }
+};
+
+}  // namespace lanewise::LANEWISE_TIER

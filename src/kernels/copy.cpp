@@ -1,0 +1,232 @@
+#include "kernels/copy.hpp"
+
+#include "kernels/simd/blocks.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+namespace {
+
+/// Calls `loop(U{})` for the lane type of `size` bytes.
+void with_lane_type(Index size, auto loop) {
+  if (size == 1) return loop(u8{});
+  if (size == 2) return loop(u16{});
+  if (size == 4) return loop(u32{});
+  loop(u64{});
+}
+
+/// The same elements, each row starting from its other end.
+Patch mirrored(Patch patch, Index columns) {
+  return {patch.at(0, columns - 1), -patch.stride, patch.row_stride};
+}
+
+Patch transposed(Patch patch) { return {patch.data, patch.row_stride, patch.stride}; }
+
+Patch from_element(Patch patch, Index row, Index column) {
+  return {patch.at(row, column), patch.stride, patch.row_stride};
+}
+
+[[gnu::noinline]] void copy_one_by_one(Patch to, Patch from, PatchShape shape) {
+  if (shape.columns < 4 && shape.rows > shape.columns && shape.rows <= 1024) {
+    // The longer loop goes inside, as long as the patch stays in cache between its passes.
+    to = transposed(to);
+    from = transposed(from);
+    std::swap(shape.rows, shape.columns);
+  }
+  with_mover(shape.size, [&](auto move) {
+    for (Index row = 0; row < shape.rows; ++row) {
+#pragma GCC unroll 4
+      for (Index i = 0; i < shape.columns; ++i) move(to.at(row, i), from.at(row, i));
+    }
+  });
+}
+
+/// Each row of `to` is contiguous, and gets copies of one element.
+template <class U>
+void fill_rows(Patch to, Patch from, PatchShape shape) {
+  const Index bytes = shape.columns * Index{sizeof(U)};
+  // Where rows lie end to end, a store may run into the rows that are still to be filled.
+  const bool packed = to.row_stride == bytes;
+  for (Index row = 0; row < shape.rows; ++row) {
+    const Vec<U> value(load_scalar<U>(from.at(row, 0)));
+    std::byte* const start = to.data + row * to.row_stride;
+    const Index room = packed ? (shape.rows - row) * shape.columns : shape.columns;
+    for (Index i = 0; i < shape.columns; i += lanes<U>) {
+      store(start + i * sizeof(U), value, room - i);
+    }
+  }
+}
+
+/// For rows of at least a vector.
+template <class U>
+void reverse_lanes(Patch to, Patch from, PatchShape shape) {
+  const Index last = shape.columns * Index{sizeof(U)} - vector_bytes;
+  for (Index row = 0; row < shape.rows; ++row) {
+    std::byte* const start = to.at(row, 0);
+    const std::byte* const source = from.at(row, lanes<U> - 1);
+    const auto step = [&](Index at) { store(start + at, reversed(load<U>(source - at))); };
+#pragma GCC unroll 4
+    for (Index at = 0; at < last; at += vector_bytes) step(at);
+    step(last);  // may overlap the step before
+  }
+}
+
+/// Reverses each of `groups` runs of `count` blocks, which start `skip` bytes into the source.
+ByteShuffle block_reversal(Index groups, Index count, Index size, Index skip) {
+  std::array<u8, ByteShuffle::width> control{};
+  u8* next = control.data();
+  for (Index group = 1; group <= groups; ++group) {
+    for (Index block = group * count - 1; block >= (group - 1) * count; --block) {
+      for (Index i = 0; i < size; ++i) *next++ = static_cast<u8>(skip + block * size + i);
+    }
+  }
+  return ByteShuffle(control);
+}
+
+/// For rows of at least a shuffle's width. A shuffle reverses as many whole blocks as fit, such as
+/// 5 RGB pixels in 16 bytes, and the next one overwrites its spare bytes.
+void reverse_blocks(Patch to, Patch from, PatchShape shape) {
+  const Index blocks = ByteShuffle::width / shape.size;
+  const Index stride = blocks * shape.size;
+  const ByteShuffle shuffle = block_reversal(1, blocks, shape.size, ByteShuffle::width - stride);
+  const Index steps = (shape.columns * shape.size - ByteShuffle::width) / stride + 1;
+  for (Index row = 0; row < shape.rows; ++row) {
+    std::byte* const start = to.at(row, 0);
+    const std::byte* const source = from.at(row, 0) + shape.size - ByteShuffle::width;
+#pragma GCC unroll 4
+    for (Index at = 0; at < steps * stride; at += stride) shuffle(start + at, source - at);
+  }
+  const Index done = steps * blocks;
+  copy_one_by_one(from_element(to, 0, done), from_element(from, 0, done),
+                  {shape.rows, shape.columns - done, shape.size});
+}
+
+/// For rows that lie end to end, several to a shuffle, as in RGB to BGR.
+void reverse_short_rows(Patch to, Patch from, PatchShape shape) {
+  const Index bytes = to.row_stride;
+  const Index rows = ByteShuffle::width / bytes;
+  const ByteShuffle shuffle = block_reversal(rows, shape.columns, shape.size, 0);
+  const std::byte* const source = from.at(0, shape.columns - 1);
+  Index row = 0;
+  for (; (shape.rows - row) * bytes >= ByteShuffle::width; row += rows) {
+    shuffle(to.data + row * bytes, source + row * bytes);
+  }
+  copy_one_by_one(from_element(to, row, 0), from_element(from, row, 0),
+                  {shape.rows - row, shape.columns, shape.size});
+}
+
+void reverse_rows(Patch to, Patch from, PatchShape shape) {
+  const Index bytes = shape.columns * shape.size;
+  if (is_lane_size(shape.size) && bytes >= vector_bytes) {
+    with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
+  } else if (bytes >= ByteShuffle::width && 2 * shape.size <= ByteShuffle::width) {
+    reverse_blocks(to, from, shape);
+  } else if (bytes < ByteShuffle::width && to.row_stride == bytes && from.row_stride == bytes) {
+    reverse_short_rows(to, from, shape);
+  } else {
+    copy_one_by_one(to, from, shape);
+  }
+}
+
+[[gnu::flatten, gnu::noinline]] void copy(Patch to, Patch from, PatchShape shape) {
+  const auto [rows, columns, size] = shape;
+  if (to.stride == -size) {
+    to = mirrored(to, columns);
+    from = mirrored(from, columns);
+  }
+  if (to.stride == size && from.stride == size) {
+    copy_one_by_one(transposed(to), transposed(from), {1, rows, columns * size});
+  } else if (to.stride == size && from.stride == -size) {
+    reverse_rows(to, from, shape);
+  } else if (to.stride == size && from.stride == 0 && is_lane_size(size)) {
+    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
+  } else {
+    copy_one_by_one(to, from, shape);
+  }
+}
+
+void swap_bytes(std::byte* a, std::byte* b, Index bytes) {
+  for_each_step<vector_bytes>(bytes, [&](Index i, auto left) {
+    const Vec<u8> x = load<u8>(a + i, left);
+    store(a + i, load<u8>(b + i, left), left);
+    store(b + i, x, left);
+  });
+}
+
+/// Swaps the whole vectors of `a`'s rows with those of `b`'s, which run backwards.
+template <class U>
+Index swap_reversed_lanes(Patch a, Patch b, PatchShape shape) {
+  const Index columns = shape.columns - shape.columns % lanes<U>;
+  for (Index row = 0; row < shape.rows; ++row) {
+    std::byte* const front = a.at(row, 0);
+    std::byte* const back = b.at(row, lanes<U> - 1);
+    for (Index at = 0; at < columns * Index{sizeof(U)}; at += vector_bytes) {
+      const Vec<U> x = load<U>(front + at);
+      store(front + at, reversed(load<U>(back - at)));
+      store(back - at, reversed(x));
+    }
+  }
+  return columns;
+}
+
+/// Any layout, as three copies by way of a few cache lines. Shuffling in place would instead make
+/// each load wait for the store that it overlaps.
+void swap_by_copies(Patch a, Patch b, PatchShape shape) {
+  constexpr Index held_bytes = 2048;
+  alignas(cache_line) std::array<std::byte, held_bytes> held;
+  const Index columns = std::min(shape.columns, held_bytes / shape.size);
+  const Index rows = held_bytes / (columns * shape.size);
+  for (Index row = 0; row < shape.rows; row += rows) {
+    for (Index column = 0; column < shape.columns; column += columns) {
+      const PatchShape piece{std::min(rows, shape.rows - row),
+                             std::min(columns, shape.columns - column), shape.size};
+      const Patch hand{held.data(), shape.size, piece.columns * shape.size};
+      copy(hand, from_element(a, row, column), piece);
+      copy(from_element(a, row, column), from_element(b, row, column), piece);
+      copy(from_element(b, row, column), hand, piece);
+    }
+  }
+}
+
+[[gnu::flatten]] void swap(Patch a, Patch b, PatchShape shape) {
+  if (a.stride == shape.size && b.stride == shape.size) {
+    a = transposed(a);
+    b = transposed(b);
+    shape = {1, shape.rows, shape.columns * shape.size};
+  }
+  if (shape.size >= 2 * cache_line) {
+    for (Index row = 0; row < shape.rows; ++row) {
+      for (Index i = 0; i < shape.columns; ++i) swap_bytes(a.at(row, i), b.at(row, i), shape.size);
+    }
+    return;
+  }
+  Index done = 0;
+  if (a.stride == shape.size && b.stride == -shape.size && is_lane_size(shape.size)) {
+    with_lane_type(shape.size, [&]<class U>(U) { done = swap_reversed_lanes<U>(a, b, shape); });
+  }
+  if (done == shape.columns) return;
+  swap_by_copies(from_element(a, 0, done), from_element(b, 0, done),
+                 {shape.rows, shape.columns - done, shape.size});
+}
+
+void stream(std::byte* to, const std::byte* from, Index bytes) {
+  // Only whole lines are streamed: a partial one costs a read from memory after all.
+  const auto to_next_line = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
+  Index at = std::min(bytes, to_next_line);
+  if (at != 0) std::memcpy(to, from, at);
+  for (; at + cache_line <= bytes; at += cache_line) {
+    for (Index i = 0; i < cache_line; i += vector_bytes) {
+      stream_store(to + at + i, load<u8>(from + at + i));
+    }
+  }
+  if (at != bytes) std::memcpy(to + at, from + at, bytes - at);
+}
+
+}  // namespace
+
+extern constinit const CopyKernels copy_kernels{
+    .copy = copy,
+    .swap = swap,
+    .stream = stream,
+    .fence = stream_fence,
+};
+
+}  // namespace lanewise::LANEWISE_TIER

@@ -1,0 +1,72 @@
+#include "kernels/expand.hpp"
+
+#include "kernels/simd/blocks.hpp"
+#include "kernels/simd/words.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+namespace {
+
+template <class U>
+void copy_word(std::byte* to, const std::byte* from, auto left) {
+  for_each_vector_of_word<U>(left, [&](Index j, auto rest) {
+    store(to + j * sizeof(U), load<U>(from + j * sizeof(U), rest), rest);
+  });
+}
+
+/// May read 64 values.
+template <class U>
+void expand_word(Word word, const std::byte* values, const std::byte* others, std::byte* to) {
+  for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
+    const Word bits = bits_of_vector<U>(word, j);
+    store(to + j * sizeof(U), expand_load(values, bits, load<U>(others + j * sizeof(U))));
+    values += std::popcount(bits) * sizeof(U);
+  });
+}
+
+template <class U>
+[[gnu::flatten]] Index expand_lanes(Source values, Index stock, MaskSource mask, Source others,
+                                    Index n, Sink out, Index /*size*/) {
+  const MaskWords words(mask);
+  Index used = 0;
+  for_each_step<word_bits>(n, [&](Index i, auto left) {
+    const Word word = words(i, left);
+    std::byte* const to = out.data + i * sizeof(U);
+    if (is_whole<decltype(left)> && word != 0 && used + word_bits <= stock) [[likely]] {
+      if (word == all_set) {
+        copy_word<U>(to, values.at(used), Whole{});
+      } else {
+        expand_word<U>(word, values.at(used), others.at(i), to);
+      }
+      used += std::popcount(word);
+    } else {
+      if (others.at(i) != to) copy_word<U>(to, others.at(i), left);
+      for_each_set_bit(word,
+                       [&](Index j) { OnePiece<U>{}(to + j * sizeof(U), values.at(used++)); });
+    }
+  });
+  return used;
+}
+
+Index expand_blocks(Source values, Index /*stock*/, MaskSource mask, Source others, Index n,
+                    Sink out, Index size) {
+  const MaskWords words(mask);
+  return with_mover(size, [&](auto move) {
+    Index used = 0;
+    for (Index i = 0; i < n; i += word_bits) {
+      const Index count = std::min(word_bits, n - i);
+      const Word word = words(i, count);
+      for_each_set_bit(word, [&](Index j) { move(out.at(i + j), values.at(used++)); });
+      if (others.data == out.data) continue;
+      for_each_set_bit(~word & low_bits(count),
+                       [&](Index j) { move(out.at(i + j), others.at(i + j)); });
+    }
+    return used;
+  });
+}
+
+}  // namespace
+
+extern constinit const ExpandKernels expand_kernels{
+    {{expand_lanes<u8>, expand_lanes<u16>, expand_lanes<u32>, expand_lanes<u64>, expand_blocks}}};
+
+}  // namespace lanewise::LANEWISE_TIER

@@ -1,0 +1,120 @@
+#include "kernels/minmax.hpp"
+
+#include "kernels/simd/order.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+namespace {
+
+enum class NanRule { propagate, skip, keep_first };
+
+/// Where `x` replaces `best`. Built from compares, since the min and max instructions of x86 and
+/// NEON differ on NaN and on zeros.
+template <class T, bool Max, NanRule Rule, class U = UintOf<T>>
+Bool<U> takes_over(Vec<U> x, Vec<U> best) {
+  const Vec<U> lower = Max ? best : x;
+  const Vec<U> upper = Max ? x : best;
+  if constexpr (Rule == NanRule::keep_first) {
+    return Order<T>::less(lower, upper);
+  } else {
+    // "Not at least as good" also holds if either is NaN; the rule says which of them may be.
+    return xsimd::bitwise_andnot(Order<T>::is_number(Rule == NanRule::skip ? x : best),
+                                 Order<T>::less_equal(upper, lower));
+  }
+}
+
+/// `n` is a multiple of `vector_bytes`, so that each step fills a vector of winners.
+template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
+[[gnu::flatten, gnu::noinline]] void whole_steps(const Source* inputs, int count, Index n,
+                                                 std::byte* out, std::byte* winner) {
+  for (Index i = 0; i < n; i += vector_bytes) {
+    const std::byte* const first = inputs[0].at(i);
+    auto best = array_of<sizeof(U)>([&](Index v) { return load<U>(first + v * vector_bytes); });
+    Vec<u8> best_input(u8{0});
+    Vec<u8> input(u8{0});
+#pragma GCC unroll 1
+    for (int k = 1; k < count; ++k) {
+      const std::byte* const from = inputs[k].at(i);
+      const auto taken = array_of<sizeof(U)>([&](Index v) {
+        const Vec<U> x = load<U>(from + v * vector_bytes);
+        const Bool<U> takes = TakesOver(x, best[v]);
+        best[v] = select(takes, x, best[v]);
+        return takes;
+      });
+      if constexpr (WithWinner) {
+        input += u8{1};
+        best_input = select(narrow<U>(taken), input, best_input);
+      }
+    }
+#pragma GCC unroll 8
+    for (Index v = 0; v < Index{sizeof(U)}; ++v) {
+      store(out + i * sizeof(U) + v * vector_bytes, best[v]);
+    }
+    if constexpr (WithWinner) store(winner + i, best_input);
+  }
+}
+
+/// Runs the last, partial step on padded copies. One tail thus serves every dtype and rule.
+[[gnu::noinline]] void with_tail(MinMaxKernels::Kernel* steps, Index size, const Source* inputs,
+                                 int count, Index n, std::byte* out, std::byte* winner) {
+  const Index left = n % vector_bytes;
+  const Index done = n - left;
+  steps(inputs, count, done, out, winner);
+  if (left == 0) return;
+
+  using Step = std::array<std::byte, vector_bytes * sizeof(u64)>;
+  std::array<Step, MinMaxKernels::max_inputs> padded;
+  std::array<Source, MinMaxKernels::max_inputs> sources;
+  for (int k = 0; k < count; ++k) {
+    for (Index at = 0; at < vector_bytes * size; at += vector_bytes) {
+      store(&padded[k][at], load<u8>(inputs[k].at(done) + at, left * size - at));
+    }
+    sources[k] = {padded[k].data(), size};
+  }
+  Step best;
+  Step best_input;
+  steps(sources.data(), count, vector_bytes, best.data(), best_input.data());
+  std::memcpy(out + done * size, best.data(), left * size);
+  if (winner != nullptr) std::memcpy(winner + done, best_input.data(), left);
+}
+
+template <class T, bool Max, NanRule Rule>
+void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
+  using U = UintOf<T>;
+  with_tail(winner != nullptr ? whole_steps<U, takes_over<T, Max, Rule>, true>
+                              : whole_steps<U, takes_over<T, Max, Rule>, false>,
+            sizeof(T), inputs, count, n, out, winner);
+}
+
+template <bool Max>
+consteval auto extremum_kernels() {
+  return by_dtype([]<class T>() -> MinMaxKernels::ByNan {
+    constexpr auto* strict = extremum<T, Max, NanRule::keep_first>;
+    if constexpr (std::is_integral_v<T>) {
+      return {strict, strict, strict};
+    } else {
+      return {extremum<T, Max, NanRule::propagate>, extremum<T, Max, NanRule::skip>, strict};
+    }
+  });
+}
+
+// The compiler vectorises this as well as we could.
+template <class Winner>
+void renumber(const std::byte* __restrict of_group, int base, Index n,
+              std::byte* __restrict winner) {
+  for (Index i = 0; i < n; ++i, winner += sizeof(Winner)) {
+    const auto local = std::to_integer<Winner>(of_group[i]);
+    const Winner earlier = base == 0 ? 0 : load_scalar<Winner>(winner);
+    store_scalar(winner, local == 0 ? earlier : static_cast<Winner>(base + local));
+  }
+}
+
+}  // namespace
+
+extern constinit const MinMaxKernels minmax_kernels{
+    .minimum = extremum_kernels<false>(),
+    .maximum = extremum_kernels<true>(),
+    .renumber_u8 = renumber<u8>,
+    .renumber_i32 = renumber<u32>,
+};
+
+}  // namespace lanewise::LANEWISE_TIER

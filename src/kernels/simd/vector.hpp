@@ -1,0 +1,86 @@
+#pragma once
+
+// Loads, stores and loops. A kernel writes its step once, for a count of elements `left` that is
+// either `Whole`, known at compile time to be enough, or an `Index` in the tail. So body and tail
+// cannot disagree, and the tail touches nothing past the end.
+
+#include <tuple>
+#include <utility>
+
+#include "kernels/table.hpp"
+#include "primitives.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+
+using namespace detail;
+
+template <class T>
+using UintOf = std::tuple_element_t<std::countr_zero(sizeof(T)), std::tuple<u8, u16, u32, u64>>;
+
+struct Whole {
+  friend constexpr Whole operator-(Whole /*left*/, Index /*used*/) { return {}; }
+};
+
+template <class Left>
+inline constexpr bool is_whole = std::is_same_v<Left, Whole>;
+
+template <class T>
+Vec<T> load(const std::byte* from, Whole /*left*/ = {}) {
+  return xsimd::bitwise_cast<T>(Vec<u8>::load_unaligned(reinterpret_cast<const u8*>(from)));
+}
+
+/// Lanes from `left` on are zero.
+template <class T>
+Vec<T> load(const std::byte* from, Index left) {
+  if (left >= lanes<T>) return load<T>(from);
+  if (left <= 0) return Vec<T>(T{0});
+  return xsimd::bitwise_cast<T>(load_partial(from, left * Index{sizeof(T)}));
+}
+
+template <class T>
+void store(std::byte* to, Vec<T> vector, Whole /*left*/ = {}) {
+  xsimd::bitwise_cast<u8>(vector).store_unaligned(reinterpret_cast<u8*>(to));
+}
+
+template <class T>
+void store(std::byte* to, Vec<T> vector, Index left) {
+  if (left >= lanes<T>) return store(to, vector);
+  if (left > 0) store_partial(to, xsimd::bitwise_cast<u8>(vector), left * Index{sizeof(T)});
+}
+
+/// Calls `step(i, left)` for every `Step` elements of `n`.
+template <Index Step>
+void for_each_step(Index n, auto step) {
+  Index i = 0;
+  for (; i + Step <= n; i += Step) step(i, Whole{});
+  if (i < n) step(i, n - i);
+}
+
+/// Calls `step(j, left)` for each vector of the elements that one mask word covers.
+template <class T>
+void for_each_vector_of_word(auto left, auto step) {
+  if constexpr (is_whole<decltype(left)>) {
+#pragma GCC unroll 16
+    for (Index j = 0; j < word_bits; j += lanes<T>) step(j, Whole{});
+  } else {
+    for (Index j = 0; j < left; j += lanes<T>) step(j, left - j);
+  }
+}
+
+/// `{make(0), make(1), ...}`, unrolled, so that the array can live in registers.
+template <std::size_t Count>
+auto array_of(auto make) {
+  return [&]<std::size_t... I>(std::index_sequence<I...>) { return std::array{make(Index{I})...}; }
+  (std::make_index_sequence<Count>{});
+}
+
+/// Fills a table from `make.operator()<T>()`, where T is each dtype's C++ type.
+consteval auto by_dtype(auto make) {
+  const auto table = [&]<class... T>() {
+    return ByDType<decltype(make.template operator()<u8>())>{{make.template operator()<T>()...}};
+  };
+  return table.template operator()<u8, std::int8_t, std::int16_t, std::int32_t, std::int64_t, u8,
+                                   u16, u32, u64, float16, bfloat16, float, double>();
+}
+
+}  // namespace lanewise::LANEWISE_TIER
