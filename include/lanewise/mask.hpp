@@ -21,7 +21,7 @@ class LANEWISE_API Mask {
   /// The same memory, read the other way round.
   Mask operator~() const noexcept {
     Mask inverse = *this;
-    inverse.inverted_ = !inverted_;
+    inverse.geometry_.inverted = !geometry_.inverted;
     return inverse;
   }
 
@@ -34,12 +34,10 @@ class LANEWISE_API Mask {
   friend detail::Access;
   friend class Bits;
 
-  Mask(const void* data, const Shape& shape, std::int64_t offset, const Strides* strides);
+  Mask(const void* data, const Shape& shape, std::int64_t offset, const Strides* strides)
+      : geometry_(data, offset, shape, strides) {}
 
   detail::Geometry geometry_;
-  std::int64_t bit_offset_ = 0;
-  bool packed_ = false;
-  bool inverted_ = false;
 };
 
 /// A mask of one bit an entry, low bit first, as in Arrow. The first entry is `offset` bits past
@@ -54,7 +52,7 @@ class Bits : public Mask {
 
   Bits operator~() const noexcept {
     Bits inverse = *this;
-    inverse.inverted_ = !inverted_;
+    inverse.geometry_.inverted = !geometry_.inverted;
     return inverse;
   }
 };

@@ -15,7 +15,7 @@ LANEWISE_API std::string_view isa();
 /// The tiers that this build and this CPU both have, narrowest first. The names end in a NUL.
 LANEWISE_API std::span<const std::string_view> available_isas();
 
-/// Forces a tier for all threads; calls under way finish on the old one. A name that is not
+/// Forces a tier for all threads; calls under way are not disturbed. A name that is not
 /// available is an error that lists those that are.
 LANEWISE_API void set_isa(std::string_view name);
 

@@ -18,17 +18,22 @@ namespace detail {
 /// Where an array's elements lie. Checked and measured once, so that each call need not.
 struct LANEWISE_API Geometry {
   Geometry() noexcept = default;
-  Geometry(const void* data, ElementType type, const Shape& shape, const Strides* strides,
-           const char* owner);
+  /// Null strides mean contiguous.
+  Geometry(const void* first, ElementType element, const Shape& extents, const Strides* steps);
+  /// For bits, where strides and ranges count bits too.
+  Geometry(const void* base, std::int64_t offset, const Shape& extents, const Strides* steps);
 
   const std::byte* data = nullptr;
   ElementType type = DType::u8;
   Shape shape;
   Strides strides;
   std::int64_t size = 0;
-  std::int64_t low = 0;  // the bounding range [low, high), from `data`, in the strides' unit
+  std::int64_t low = 0;  // the bounding range [low, high), counted from the first element
   std::int64_t high = 0;
   bool contiguous = true;
+  bool packed = false;
+  bool inverted = false;
+  std::uint8_t first_bit = 0;
 };
 
 /// The library's way in to the private parts of views and masks.
@@ -55,11 +60,11 @@ class View {
  public:
   /// Contiguous, row-major.
   View(const void* data, ElementType type, const Shape& shape)
-      : geometry_(data, type, shape, nullptr, "View") {}
+      : geometry_(data, type, shape, nullptr) {}
 
   /// `data` points at the element whose indices are all 0. Strides are in bytes.
   View(const void* data, ElementType type, const Shape& shape, const Strides& strides)
-      : geometry_(data, type, shape, &strides, "View") {}
+      : geometry_(data, type, shape, &strides) {}
 
   template <detail::Storable T>
   View(const T* data, const Shape& shape) : View(data, element_type_of<T>, shape) {}

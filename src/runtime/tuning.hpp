@@ -14,6 +14,8 @@ struct Tuning {
   std::int64_t stream_bytes;
 };
 
+extern Tuning current_tuning;
+
 /// Tests lower these, while no call runs, to reach the large-input paths with small inputs.
 LANEWISE_API Tuning& tuning() noexcept;
 

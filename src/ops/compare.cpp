@@ -1,0 +1,60 @@
+#include "lanewise/compare.hpp"
+
+#include "kernels/compare.hpp"
+#include "ops/check.hpp"
+#include "ops/ports.hpp"
+#include "ops/scalar.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+void compare(const View& a, Compare op, const Operand& b, const MutableMask& out,
+             const Options& options) {
+  const Check check("compare", options.execution);
+  const Arg left("a", a);
+  const Arg result("out", out);
+  check.known("op", op, Compare::not_equal);
+  check.numeric(left);
+  check.writable(result);
+  bool in_place = check.feeds(left, result);
+  Index bytes = bytes_of(left.array) + bytes_of(result.array);
+  const View* const array = Access::view(b);
+  if (array != nullptr) {
+    const Arg right("b", *array);
+    check.same_type(right, left);
+    in_place |= check.feeds(right, result);
+    bytes += bytes_of(right.array);
+  }
+
+  const CompareKernels::OfDType& kernel = kernels().compare.of[a.dtype()];
+  const Flat x = elementwise(left.array, result.array);
+  const Flat to = elementwise(result.array, result.array);
+  const Chunks chunks(options.execution, out.size(), bytes, MaskWriter::seams(to));
+  const bool stream = streams(bytes, in_place);
+
+  if (array == nullptr) {
+    const Interval interval = interval_of(op, Access::scalar(b), a.type());
+    const auto step = [&](Index n, Source run, MaskSink sink) {
+      kernel.within(run, interval, n, sink);
+    };
+    return chunks.run([&](Index begin, Index end) {
+      walk(end - begin, step, Reader(x, begin), MaskWriter(to, begin, stream));
+    });
+  }
+
+  const Flat y = elementwise(Access::geometry(*array), result.array);
+  const bool swapped = op == Compare::greater || op == Compare::greater_equal;
+  auto* const relation = op == Compare::less || op == Compare::greater      ? kernel.less
+                         : op == Compare::equal || op == Compare::not_equal ? kernel.equal
+                                                                            : kernel.less_equal;
+  const auto step = [&](Index n, Source first, Source second, MaskSink sink) {
+    relation(first, second, op == Compare::not_equal, n, sink);
+  };
+  chunks.run([&](Index begin, Index end) {
+    walk(end - begin, step, Reader(swapped ? y : x, begin), Reader(swapped ? x : y, begin),
+         MaskWriter(to, begin, stream));
+  });
+}
+
+}  // namespace lanewise

@@ -1,0 +1,119 @@
+#include "lanewise/expand.hpp"
+
+#include "kernels/expand.hpp"
+#include "ops/scalar.hpp"
+#include "ops/selection.hpp"
+#include "ops/tally.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+namespace {
+
+/// Spreads `values` over `to`. Where the mask is clear goes `fill`, or without one what is there.
+/// `check_total` gets the number of elements that the mask selects, and may refuse.
+void spread(Flat values, Flat mask, Flat to, std::optional<Flat> fill, const Execution& execution,
+            auto check_total) {
+  const Index element_size = to.size;
+  const Index stretch = to.runs.size() == 0 ? 1 : group_stretches(to, mask, values);
+  const Index n = to.runs.size();
+  const Index stock = values.runs.size();
+
+  alignas(cache_line) std::array<std::byte, max_tiled_size> fill_stretch;
+  if (fill && stretch > 1) {
+    for (Index at = 0; at < to.size; at += element_size) {
+      if (fill->origin() == nullptr) {
+        std::memset(&fill_stretch[at], 0, element_size);
+      } else {
+        std::memcpy(&fill_stretch[at], fill->origin(), element_size);
+      }
+    }
+    fill = Flat(fill_stretch.data(), to.size, n, 0);
+  }
+
+  auto* const kernel = kernels().expand.by_mask[to.size];
+  const Index bytes = (n + std::min(n, stock)) * to.size;
+  const Chunks chunks(execution, n, bytes);
+  const Tally tally(chunks, [&](Index begin, Index end) { return count_set(mask, begin, end); });
+  check_total(tally.total() * stretch);
+
+  chunks.run_numbered([&](int chunk, Index begin, Index end) {
+    Index unused = stock - tally.before(chunk);
+    Reader source(values, tally.before(chunk), Pace::uneven);
+    MaskReader selects(mask, begin);
+    Reader others(fill ? *fill : to, begin);
+    Writer out(to, begin, streams(bytes, !fill));
+    for (Index left = end - begin; left > 0;) {
+      Index count = std::min({left, selects.available(), others.available(), out.available()});
+      const Index ready = std::min(unused, source.available());
+      if (ready < unused) count = std::min(count, ready);
+      const Index offered = std::min(ready, count);
+      const Index used = kernel(source.open(offered), offered, selects.open(count),
+                                others.open(count), count, out.open(count), to.size);
+      source.close(used);
+      selects.close(count);
+      others.close(count);
+      out.close(count);
+      unused -= used;
+      left -= count;
+    }
+  });
+}
+
+void check_operands(const Check& check, const Arg& values, const Arg& mask, const Arg& out) {
+  check.same_type(values, out);
+  check.writable(out);
+  check.apart(out, values);
+  check.apart(out, mask);
+}
+
+}  // namespace
+
+void expand(const View& values, const Mask& mask, const MutableView& out,
+            const ExpandOptions& options) {
+  const Check check("expand", options.execution);
+  const Arg packed("values", values);
+  const Arg selects("mask", mask);
+  const Arg result("out", out);
+  check_operands(check, packed, selects, result);
+  const Flat fill = repeat_fill(check, "fill", options.fill, result);
+
+  int axis = 0;
+  const auto check_count = [&](Index count) {
+    if (count == values.shape()[axis]) return;
+    check.fail_shape(packed, {"exactly the ", count, " that the mask selects along axis ", axis});
+  };
+  if (!options.axis) {
+    check.rank_1(packed);
+    check.broadcasts(selects, result);
+    return spread(Flat(packed.array), broadcast(selects.array, result.array), Flat(result.array),
+                  fill, options.execution, check_count);
+  }
+
+  const AxisSelection selection(check, result, selects, packed, *options.axis);
+  axis = selection.axis();
+  if (out.size() == 0) return check_count(count_set(selects.array, options.execution));
+  const Index slice = out.size() / mask.size();
+  spread(Flat(packed.array), selection.mask(), Flat(result.array), fill, options.execution,
+         [&](Index total) { check_count(total / slice); });
+}
+
+void masked_copy(const View& values, const Mask& mask, const MutableView& dst,
+                 const Options& options) {
+  const Check check("masked_copy", options.execution);
+  const Arg packed("values", values);
+  const Arg selects("mask", mask);
+  const Arg result("dst", dst);
+  check_operands(check, packed, selects, result);
+  check.broadcasts(selects, result);
+
+  const auto check_total = [&](Index total) {
+    if (total <= values.size()) return;
+    check.fail_shape(packed, {"at least the ", total, " elements that the mask selects"});
+  };
+  spread(Flat(packed.array), broadcast(selects.array, result.array), Flat(result.array),
+         std::nullopt, options.execution, check_total);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+
+#include "lanewise/view.hpp"
+#include "ops/runs.hpp"
+
+namespace lanewise::detail {
+
+/// An array, a mask or a scalar as a sequence of elements in logical order. Each operand of a call
+/// is folded on its own, so a contiguous one stays one run whatever the others are.
+struct Flat {
+  Flat(const std::byte* first, Index element_size, Index n, Index stride)
+      : data(const_cast<std::byte*>(first)), size(element_size), runs(n, {stride}) {}
+
+  explicit Flat(const Geometry& array) : Flat(array, array.size, array.type.size()) {
+    if (!array.contiguous) runs = Runs<1>(array.shape, {&array.strides}, size);
+  }
+
+  /// The array's memory under another shape and other strides.
+  Flat(const Geometry& array, const Shape& shape, const Strides& strides) : Flat(array, 0, 0) {
+    runs = Runs<1>(shape, {&strides}, size);
+  }
+
+  /// `n` times the element whose low bytes are `bits` and whose others are zero. Past 8 bytes,
+  /// `bits` is 0.
+  static Flat repeated_bits(std::uint64_t bits, Index size, Index n) {
+    static constexpr std::array<std::byte, 64> zeros{};
+    Flat flat(size <= Index{zeros.size()} ? zeros.data() : nullptr, size, n, 0);
+    flat.literal = bits;
+    return flat;
+  }
+
+  /// The first element.
+  const std::byte* origin() const {
+    return literal != 0 ? reinterpret_cast<const std::byte*>(&literal) : data;
+  }
+
+  Index stride() const { return runs.inner().strides[0]; }
+  bool is_contiguous() const { return runs.rank == 1 && stride() == size; }
+
+  /// The length of the inner run if it has this stride, and otherwise 1.
+  Index run_of_stride(Index wanted) const { return stride() == wanted ? runs.inner().extent : 1; }
+
+  std::byte* data;
+  Index size;  // of an element, in the strides' unit: bytes, or bits if packed
+  Runs<1> runs;
+  std::uint64_t literal = 0;
+  std::uint8_t first_bit = 0;
+  bool packed = false;
+  bool inverted = false;
+
+ private:
+  Flat(const Geometry& array, Index n, Index stride)
+      : Flat(array.data, array.type.size(), n, stride) {
+    first_bit = array.first_bit;
+    packed = array.packed;
+    inverted = array.inverted;
+  }
+};
+
+/// The strides of `array` when its axes are those of `shape` from `first_axis` on, and it repeats
+/// along the others and along its own axes of extent 1.
+Strides broadcast_strides(const Geometry& array, const Shape& shape, int first_axis);
+
+/// `array` broadcast to the shape of `model` as in NumPy, in row-major order.
+Flat broadcast(const Geometry& array, const Geometry& model);
+
+using AxisOrder = std::array<int, max_rank>;
+
+AxisOrder widest_stride_first(const Strides& strides);
+
+/// `values` with its entries in the given order.
+template <class Tag>
+Dims<Tag> permuted(const Dims<Tag>& values, const AxisOrder& order) {
+  Dims<Tag> result = values;
+  for (int i = 0; i < values.size(); ++i) result[i] = values[order[i]];
+  return result;
+}
+
+Flat broadcast_in_memory_order(const Geometry& array, const Geometry& out);
+
+/// An operand of an element-wise call, broadcast to its output. Any order of elements gives the
+/// same result there, so this takes that of the output's memory, which makes transposes fast.
+inline Flat elementwise(const Geometry& array, const Geometry& out) {
+  if (array.contiguous && out.contiguous && array.size == out.size) return Flat(array);
+  return broadcast_in_memory_order(array, out);
+}
+
+}  // namespace lanewise::detail

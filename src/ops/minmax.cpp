@@ -1,0 +1,191 @@
+#include "lanewise/minmax.hpp"
+
+#include <new>
+
+#include "kernels/minmax.hpp"
+#include "ops/check.hpp"
+#include "ops/ports.hpp"
+#include "ops/scalar.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+namespace {
+
+constexpr int group_size = MinMaxKernels::max_inputs;
+
+/// Up to a kernel's worth of inputs, as one port.
+class Group {
+ public:
+  Group() {}  // NOLINT(modernize-use-equals-default): the slots stay unwritten until used
+
+  /// `make()` gives the input's `Flat`.
+  void add(auto make, Index position) {
+    Slot& slot = slots_[count_++];
+    new (&slot.reader) Reader(*new (&slot.flat) Flat(make()), position);
+  }
+
+  int count() const { return count_; }
+
+  Index available() const {
+    Index least = slots_[0].reader.available();
+    for (int k = 1; k < count_; ++k) least = std::min(least, slots_[k].reader.available());
+    return least;
+  }
+
+  const Source* open(Index n) {
+    for (int k = 0; k < count_; ++k) sources_[k] = slots_[k].reader.open(n);
+    return sources_.data();
+  }
+
+  void close(Index n) {
+    for (int k = 0; k < count_; ++k) slots_[k].reader.close(n);
+  }
+
+ private:
+  struct Slot {
+    Slot() {}  // NOLINT(modernize-use-equals-default): as above
+    union {
+      Flat flat;
+    };
+    union {
+      Reader reader;
+    };
+  };
+
+  int count_ = 0;
+  std::array<Source, group_size> sources_;
+  std::array<Slot, group_size> slots_;
+};
+
+class Extremum {
+ public:
+  Extremum(const char* call, const Operands& inputs, const MutableView& out,
+           const MinMaxOptions& options)
+      : check_(call, options.execution), inputs_(inputs), out_("out", out), options_(options) {
+    check_.known("nan", options.nan, Nan::keep_first);
+    check_.numeric(out_);
+    check_.writable(out_);
+    if (count() == 0) check_.fail({"inputs is empty, but needs at least one"});
+    if (options.winner) check_winner({"winner", *options.winner});
+    for (Index k = 0; k < count(); ++k) check_input(k);
+  }
+
+  void run(const ByDType<MinMaxKernels::ByNan>& table) const {
+    auto* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
+    const bool stream = streams(bytes_, in_place_);
+    const Flat to = elementwise(out_.array, out_.array);
+    Chunks(options_.execution, out_->size, bytes_).run([&](Index begin, Index end) {
+      Writer out(to, begin, stream);
+      if (!options_.winner) return reduce(kernel, begin, end, out, nullptr);
+      const Flat winners = elementwise(Access::geometry(*options_.winner), out_.array);
+      Writer winner(winners, begin, stream);
+      reduce(kernel, begin, end, out, &winner);
+    });
+  }
+
+ private:
+  Index count() const { return std::ssize(inputs_.mixed) + std::ssize(inputs_.views); }
+
+  /// Null for a scalar.
+  const View* view(Index k) const {
+    return inputs_.views.empty() ? Access::view(inputs_.mixed[k]) : &inputs_.views[k];
+  }
+
+  Flat input(Index k) const {
+    if (const View* array = view(k)) return elementwise(Access::geometry(*array), out_.array);
+    return repeat_scalar(check_, {"inputs", k}, Access::scalar(inputs_.mixed[k]), out_,
+                         Overflow::infinity);
+  }
+
+  void check_winner(const Arg& winner) {
+    if (winner->type != DType::i32 && (winner->type != DType::u8 || count() > 256)) {
+      check_.fail_dtype(winner, {"i32, or u8 for up to 256 inputs; there are ", count()});
+    }
+    check_.same_shape(winner, out_);
+    check_.writable(winner);
+    check_.apart(winner, out_);
+    bytes_ += bytes_of(winner.array);
+  }
+
+  void check_input(Index k) {
+    if (view(k) == nullptr) {
+      input(k);  // throws now if it ever would
+      return;
+    }
+    const Arg array({"inputs", k}, *view(k));
+    check_.same_type(array, out_);
+    in_place_ |= check_.feeds(array, out_);
+    if (options_.winner) in_place_ |= check_.apart_or_same({"winner", *options_.winner}, array);
+    bytes_ += bytes_of(array.array);
+  }
+
+  void reduce(MinMaxKernels::Kernel* kernel, Index begin, Index end, Writer& out,
+              Writer* winner) const {
+    if (count() > group_size || (winner != nullptr && options_.winner->dtype() != DType::u8)) {
+      return reduce_in_groups(kernel, begin, end, out, winner);
+    }
+    Group group;
+    for (Index k = 0; k < count(); ++k) group.add([&] { return input(k); }, begin);
+    const auto step = [&](Index n, const Source* inputs, Sink best, Sink best_input = {}) {
+      kernel(inputs, group.count(), n, best.data, best_input.data);
+    };
+    if (winner == nullptr) return walk(end - begin, step, group, out);
+    walk(end - begin, step, group, out, *winner);
+  }
+
+  /// A tile at a time, so that the best so far stays in L1 while each group of inputs passes it.
+  [[gnu::noinline]] void reduce_in_groups(MinMaxKernels::Kernel* kernel, Index begin, Index end,
+                                          Writer& out, Writer* winner) const {
+    constexpr Index tile = 1024;
+    alignas(cache_line) std::array<std::byte, tile * sizeof(double)> best;
+    alignas(cache_line) std::array<std::byte, tile * sizeof(std::int32_t)> best_input;
+    alignas(cache_line) std::array<std::byte, tile> best_of_group;
+    const Index size = out_->type.size();
+    const MinMaxKernels& table = kernels().minmax;
+    auto* const renumber = winner != nullptr && options_.winner->dtype() == DType::u8
+                               ? table.renumber_u8
+                               : table.renumber_i32;
+
+    for (Index first = begin; first < end; first += tile) {
+      const Index n = std::min(tile, end - first);
+      for (Index k = 0; k < count();) {
+        Group group;
+        const int base = k == 0 ? 0 : static_cast<int>(k - 1);
+        if (k != 0) group.add([&] { return Flat(best.data(), size, n, size); }, 0);
+        for (; k < count() && group.count() < group_size; ++k) {
+          group.add([&] { return input(k); }, first);
+        }
+        const auto step = [&, done = Index{0}](Index run, const Source* inputs) mutable {
+          kernel(inputs, group.count(), run, &best[done * size],
+                 winner != nullptr ? &best_of_group[done] : nullptr);
+          done += run;
+        };
+        walk(n, step, group);
+        if (winner != nullptr) renumber(best_of_group.data(), base, n, best_input.data());
+      }
+      out.write(best.data(), n);
+      if (winner != nullptr) winner->write(best_input.data(), n);
+    }
+  }
+
+  Check check_;
+  const Operands& inputs_;
+  Arg out_;
+  const MinMaxOptions& options_;
+  Index bytes_ = bytes_of(out_.array);
+  bool in_place_ = false;
+};
+
+}  // namespace
+
+void minimum(Operands inputs, const MutableView& out, const MinMaxOptions& options) {
+  Extremum("minimum", inputs, out, options).run(kernels().minmax.minimum);
+}
+
+void maximum(Operands inputs, const MutableView& out, const MinMaxOptions& options) {
+  Extremum("maximum", inputs, out, options).run(kernels().minmax.maximum);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,142 @@
+#include "ops/ports.hpp"
+
+#include "kernels/mask.hpp"
+
+namespace lanewise::detail {
+namespace {
+
+/// Streaming a tile at a time keeps loads and stores both in flight only if the tile is short.
+constexpr Index stream_step_bytes = 2048;
+constexpr Index stream_flush_bytes = 1024;
+static_assert(stream_step_bytes + stream_flush_bytes + cache_line <= tile_bytes);
+
+/// Calls `move(in the array, in the tile, shape)` for each patch of the next `n` elements.
+void pair_with_tile(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* tile, auto move) {
+  cursor.for_each_patch(n, [&](Offsets<1> at, Offsets<1> row_stride, Index rows, Index columns) {
+    move(Patch{flat.data + at[0], flat.stride(), row_stride[0]},
+         Patch{tile, flat.size, columns * flat.size}, PatchShape{rows, columns, flat.size});
+    tile += rows * columns * flat.size;
+  });
+}
+
+void pair_bits_with_tile(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* tile, auto move) {
+  Index done = 0;
+  cursor.for_each_patch(n, [&](Offsets<1> at, Offsets<1> row_stride, Index rows, Index columns) {
+    move(BitPatch{flat.data, flat.first_bit + at[0], flat.stride(), row_stride[0]},
+         BitPatch{tile, done, 1, columns}, rows, columns);
+    done += rows * columns;
+  });
+}
+
+template <class Lane>
+void repeat(const std::byte* element, std::byte* to) {
+  Lane lane;
+  std::memcpy(&lane, element, sizeof lane);
+  const std::uint64_t word = lane * (~std::uint64_t{0} / static_cast<Lane>(~Lane{0}));
+  for (std::size_t at = 0; at < repeat_count * sizeof lane; at += sizeof word) {
+    std::memcpy(to + at, &word, sizeof word);
+  }
+}
+
+}  // namespace
+
+void gather(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* to) {
+  pair_with_tile(flat, cursor, n, to,
+                 [copy = kernels().copy.copy](Patch array, Patch tile, auto shape) {
+                   copy(tile, array, shape);
+                 });
+}
+
+Source Reader::open_tile(Index n) {
+  if (!direct_) {
+    Cursor<1> ahead = cursor_;
+    gather(flat_, ahead, n, tile_.data());
+    return {tile_.data(), flat_.size};
+  }
+  const std::byte* const element = flat_.origin() + offset();
+  if (!is_lane_size(flat_.size)) return {element, 0};
+  if (element != repeated_) {
+    repeated_ = element;
+    if (flat_.size == 1) repeat<std::uint8_t>(element, tile_.data());
+    if (flat_.size == 2) repeat<std::uint16_t>(element, tile_.data());
+    if (flat_.size == 4) repeat<std::uint32_t>(element, tile_.data());
+    if (flat_.size == 8) repeat<std::uint64_t>(element, tile_.data());
+  }
+  return {tile_.data(), 0};
+}
+
+MaskSource MaskReader::open_indirect(Index n) {
+  using Form = MaskSource::Form;
+  if (direct_) {
+    const Index bit = flat_.first_bit + offset();
+    const std::byte entry =
+        flat_.packed ? flat_.data[bit >> 3] >> (bit & 7) & std::byte{1} : flat_.data[offset()];
+    return {nullptr, Form::all_clear, 0, flat_.inverted != (entry != std::byte{0})};
+  }
+  Cursor<1> ahead = cursor_;
+  if (!flat_.packed) {
+    gather(flat_, ahead, n, tile_.data());
+    return {tile_.data(), Form::bytes, 0, flat_.inverted};
+  }
+  std::memset(tile_.data(), 0, n / 8 + 1);  // bits are merged into what is there
+  pair_bits_with_tile(flat_, ahead, n, tile_.data(),
+                      [](BitPatch mask, BitPatch tile, Index rows, Index columns) {
+                        kernels().mask.copy_bits(tile, mask, rows, columns);
+                      });
+  return {tile_.data(), Form::bits, 0, flat_.inverted};
+}
+
+void Writer::write(const std::byte* from, Index n) {
+  const auto copy_run = [&](Index count, Sink to) {
+    const Patch source{const_cast<std::byte*>(from), flat_.size, 0};
+    kernels().copy.copy({to.data, to.stride, 0}, source, {1, count, flat_.size});
+    from += count * flat_.size;
+  };
+  walk(n, copy_run, *this);
+}
+
+void Writer::start_streaming() {
+  if (!flat_.is_contiguous() || flat_.size > max_tiled_size) return;
+  direct_ = false;
+  streamer_ = &kernels().copy;
+  stream_to_ = flat_.data + offset();
+  stream_step_ = stream_step_bytes / flat_.size;
+}
+
+void Writer::finish_streaming() {
+  streamer_->stream(stream_to_, tile_.data(), pending_);
+  streamer_->fence();
+}
+
+void Writer::close_tile(Index n) {
+  if (streamer_ == nullptr)
+    return pair_with_tile(flat_, cursor_, n, tile_.data(), kernels().copy.copy);
+
+  pending_ += n * flat_.size;
+  if (pending_ < stream_flush_bytes) return;
+  // An unfinished line waits for the next step.
+  const auto unfinished =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(stream_to_ + pending_) % cache_line);
+  const Index ready = pending_ - unfinished;
+  streamer_->stream(stream_to_, tile_.data(), ready);
+  std::memcpy(tile_.data(), tile_.data() + ready, cache_line);
+  stream_to_ += ready;
+  pending_ = unfinished;
+}
+
+void MaskWriter::scatter_bits(Index n) {
+  pair_bits_with_tile(flat_, cursor_, n, tile_.data(), kernels().mask.copy_bits);
+}
+
+Seams MaskWriter::seams(const Flat& flat) {
+  if (!flat.packed) return {};
+  if (flat.is_contiguous()) return {.grain = 8, .phase = flat.first_bit};
+  bool bytes_are_whole =
+      flat.stride() == 1 && flat.first_bit == 0 && flat.runs.inner().extent % 8 == 0;
+  for (int i = 1; i < flat.runs.rank; ++i) {
+    bytes_are_whole = bytes_are_whole && flat.runs.axes[i].strides[0] % 8 == 0;
+  }
+  return {.grain = bytes_are_whole ? 8 : 0};
+}
+
+}  // namespace lanewise::detail

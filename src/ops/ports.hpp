@@ -1,0 +1,183 @@
+#pragma once
+
+// Ports hand the kernels contiguous runs, whatever the layout. Long runs are used where they lie;
+// anything else passes through a tile on the stack, which stays in the L1 cache.
+//
+// Every port has the same three steps: `available()` is the most elements that it can serve at
+// once, `open(n)` serves them, and `close(m)` moves past the m <= n that were used.
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/copy.hpp"
+#include "ops/flat.hpp"
+#include "runtime/dispatch.hpp"
+#include "runtime/threads.hpp"
+
+namespace lanewise::detail {
+
+inline constexpr Index tile_bytes = 4096;
+/// Larger elements never pass through a tile.
+inline constexpr Index max_tiled_size = 1024;
+
+/// Copies the next `n` elements to consecutive places, and moves past them.
+void gather(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* to);
+
+/// Whether a port moves in step with the others, or by however many elements a mask selects. At an
+/// uneven pace the last few elements of a run could take many tiny steps, so runs are not used.
+enum class Pace { even, uneven };
+
+class Port {
+ public:
+  Port(const Port&) = delete;
+
+ protected:
+  Port(const Flat& flat, Index position, Pace pace)
+      : flat_(flat), cursor_(flat.runs, position), direct_(runs_serve(flat, pace)) {}
+
+  Index offset() const { return cursor_.offsets()[0]; }
+  Index servable() const { return direct_ ? cursor_.rest_of_run() : tile_bytes / flat_.size; }
+
+  const Flat& flat_;
+  Cursor<1> cursor_;
+  bool direct_;
+  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
+
+ private:
+  static bool runs_serve(const Flat& flat, Pace pace) {
+    constexpr Index min_run_bytes = 512;  // below this, copying a run costs less than a step
+    if (flat.is_contiguous() || flat.size > max_tiled_size) return true;
+    if (is_lane_size(flat.size) && flat.stride() != flat.size && flat.stride() != 0) return false;
+    return flat.runs.rank == 1 ||
+           (pace == Pace::even && flat.runs.inner().extent * flat.size >= min_run_bytes);
+  }
+};
+
+class Reader : public Port {
+ public:
+  Reader(const Flat& flat, Index position, Pace pace = Pace::even) : Port(flat, position, pace) {}
+
+  Index available() const { return servable(); }
+
+  Source open(Index n) {
+    if (direct_ && flat_.stride() != 0) return {flat_.data + offset(), flat_.stride()};
+    return open_tile(n);
+  }
+
+  void close(Index n) { cursor_.advance(n); }
+
+ private:
+  Source open_tile(Index n);
+
+  const std::byte* repeated_ = nullptr;  // the element whose copies are in the tile
+};
+
+class MaskReader : public Port {
+ public:
+  MaskReader(const Flat& flat, Index position) : Port(flat, position, Pace::even) {}
+
+  Index available() const { return servable(); }
+
+  MaskSource open(Index n) {
+    if (!direct_ || flat_.stride() == 0) return open_indirect(n);
+    if (!flat_.packed) return {flat_.data + offset(), MaskSource::Form::bytes, 0, flat_.inverted};
+    const Index bit = flat_.first_bit + offset();
+    return {flat_.data + (bit >> 3), MaskSource::Form::bits, static_cast<std::uint8_t>(bit & 7),
+            flat_.inverted};
+  }
+
+  void close(Index n) { cursor_.advance(n); }
+
+ private:
+  MaskSource open_indirect(Index n);
+};
+
+/// Whether an output should be written past the caches. That saves reading each of its lines
+/// first, unless they are being read anyway.
+inline bool streams(Index bytes_moved, bool in_place) {
+  return bytes_moved >= current_tuning.stream_bytes && !in_place;
+}
+
+/// A streamed output passes through the tile too, so no kernel needs a second kind of store.
+class Writer : public Port {
+ public:
+  Writer(const Flat& flat, Index position, bool stream = false, Pace pace = Pace::even)
+      : Port(flat, position, pace) {
+    if (stream) start_streaming();
+  }
+
+  ~Writer() {
+    if (streamer_ != nullptr) finish_streaming();
+  }
+
+  Index available() const { return streamer_ != nullptr ? stream_step_ : servable(); }
+
+  Sink open(Index /*n*/) {
+    if (direct_) return {flat_.data + offset(), flat_.stride()};
+    return {tile_.data() + pending_, flat_.size};
+  }
+
+  void close(Index n) { direct_ ? cursor_.advance(n) : close_tile(n); }
+
+  /// Writes `n` consecutive elements.
+  void write(const std::byte* from, Index n);
+
+ private:
+  void start_streaming();
+  void finish_streaming();
+  void close_tile(Index n);
+
+  const CopyKernels* streamer_ = nullptr;
+  std::byte* stream_to_ = nullptr;
+  Index stream_step_ = 0;
+  Index pending_ = 0;  // bytes in the tile that are still to be streamed
+};
+
+class MaskWriter : private Writer {
+ public:
+  MaskWriter(const Flat& flat, Index position, bool stream = false)
+      : Writer(flat, position, stream && !flat.packed) {}
+
+  /// A run of bits that starts inside a byte takes a step of its own to get to the next one.
+  Index available() const {
+    return direct_ && mid_byte() ? std::min(servable(), 8 - (bit() & 7)) : Writer::available();
+  }
+
+  MaskSink open(Index n) {
+    if (!flat_.packed) return {Writer::open(n).data, false};
+    if (direct_ && !mid_byte()) return {flat_.data + (bit() >> 3), true};
+    tile_[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+    return {tile_.data(), true};
+  }
+
+  void close(Index n) {
+    if (flat_.packed && (!direct_ || mid_byte())) return scatter_bits(n);
+    Writer::close(n);
+  }
+
+  /// Where threads may meet without sharing a byte.
+  static Seams seams(const Flat& flat);
+
+ private:
+  Index bit() const { return flat_.first_bit + offset(); }
+  bool mid_byte() const { return flat_.packed && (bit() & 7) != 0; }
+  void scatter_bits(Index n);
+};
+
+/// Takes `n` elements through the ports together, as `step(count, what each port serves...)`.
+void walk(Index n, auto step, auto&&... ports) {
+  while (n > 0) {
+    Index count = n;
+    ((count = std::min(count, ports.available())), ...);
+    step(count, ports.open(count)...);
+    (ports.close(count), ...);
+    n -= count;
+  }
+}
+
+/// The bytes that an array's elements take, not counting repeats that a call broadcasts.
+inline Index bytes_of(const Geometry& array) {
+  return array.packed ? array.size / 8 : array.size * array.type.size();
+}
+
+}  // namespace lanewise::detail

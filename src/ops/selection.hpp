@@ -1,0 +1,34 @@
+#pragma once
+
+// What compress and expand share: a "spread" array that a mask covers, and a "packed" one that
+// holds only what the mask selects.
+
+#include "ops/check.hpp"
+#include "ops/flat.hpp"
+
+namespace lanewise::detail {
+
+/// A mask that covers the axes of `spread` from `axis` on. In `packed` these are one axis.
+class AxisSelection {
+ public:
+  /// Checks all three shapes, but not the extent of that one axis.
+  AxisSelection(const Check& check, const Arg& spread, const Arg& mask, const Arg& packed,
+                int axis);
+
+  int axis() const { return axis_; }
+  /// The mask, repeated along the axes that it does not cover.
+  Flat mask() const {
+    return {mask_, spread_.shape, broadcast_strides(mask_, spread_.shape, axis_)};
+  }
+
+ private:
+  const Geometry& spread_;
+  const Geometry& mask_;
+  int axis_;
+};
+
+/// Where the mask repeats over short stretches that both arrays hold contiguously, such as rows,
+/// makes each stretch one element of all three. Returns its length.
+Index group_stretches(Flat& spread, Flat& mask, Flat& packed);
+
+}  // namespace lanewise::detail

@@ -1,0 +1,49 @@
+#include "ops/tally.hpp"
+
+#include "kernels/mask.hpp"
+
+namespace lanewise::detail {
+
+Index count_set(const Flat& mask, Index begin, Index end) {
+  Index total = 0;
+  walk(
+      end - begin, [&](Index n, MaskSource run) { total += kernels().mask.count(run, n); },
+      MaskReader(mask, begin));
+  return total;
+}
+
+Index count_set(const Geometry& mask, const Execution& execution) {
+  const Flat entries = elementwise(mask, mask);
+  const auto count = [&](Index begin, Index end) { return count_set(entries, begin, end); };
+  return Tally(Chunks(execution, mask.size, bytes_of(mask)), count).total();
+}
+
+Index count_within(const Flat& x, DType dtype, Interval interval, Index begin, Index end) {
+  const auto count = kernels().compare.of[dtype].count_within;
+  Index total = 0;
+  walk(
+      end - begin, [&](Index n, Source run) { total += count(run, interval, n); },
+      Reader(x, begin));
+  return total;
+}
+
+std::optional<Outlier> first_outlier(const Geometry& array, Index highest,
+                                     const Execution& execution) {
+  // Read as unsigned, a negative value is too high as well.
+  const Index size = array.type.size();
+  const Index type_max = size == 1 ? UINT8_MAX : size == 4 ? INT32_MAX : INT64_MAX;
+  const Interval outside{0, static_cast<std::uint64_t>(std::min(highest, type_max)), true};
+  const Flat values(array);
+  const auto count = [&](Index begin, Index end) {
+    return count_within(values, array.type.dtype(), outside, begin, end);
+  };
+  if (Tally(Chunks(execution, array.size, bytes_of(array)), count).total() == 0) return {};
+
+  Cursor<1> cursor(values.runs, 0);
+  for (Index position = 0;; ++position, cursor.advance(1)) {
+    const Index value = read_integer(values.data + cursor.offsets()[0], size);
+    if (value < 0 || value > highest) return Outlier{position, value};
+  }
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,86 @@
+#include "runtime/threads.hpp"
+
+#include <atomic>
+#include <string>
+#include <thread>
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <pthread.h>
+#endif
+
+#include "lanewise/error.hpp"
+
+namespace lanewise {
+namespace detail {
+namespace {
+
+constinit std::atomic<int> thread_limit = 0;
+
+#ifdef _OPENMP
+
+// One call at a time uses OpenMP: a team for each of many callers would oversubscribe the cores.
+constinit std::atomic<bool> openmp_taken = false;
+
+// A forked child would wait for ever for the parent's team, so there OpenMP stays taken. This is
+// registered at load, because the host may have started the team.
+[[gnu::constructor]] void withhold_openmp_from_children() {
+  pthread_atfork(nullptr, nullptr, [] { openmp_taken = true; });
+}
+
+int openmp_threads(int limit) {
+  if (openmp_taken.load(std::memory_order_relaxed) || omp_get_level() > 0) return 1;
+  return limit > 0 ? limit : omp_get_max_threads();
+}
+
+bool run_on_openmp(int count, void (*task)(void*, std::int64_t), void* data) {
+  if (openmp_taken.exchange(true)) return false;
+#pragma omp parallel for num_threads(count) schedule(static, 1)
+  for (int i = 0; i < count; ++i) task(data, i);
+  openmp_taken = false;
+  return true;
+}
+
+#else
+
+int openmp_threads(int /*limit*/) { return 1; }
+bool run_on_openmp(int /*count*/, void (* /*task*/)(void*, std::int64_t), void* /*data*/) {
+  return false;
+}
+
+#endif
+
+int pool_threads(int limit) {
+  static const int machine = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  return limit > 0 ? limit : machine;
+}
+
+}  // namespace
+
+int threads_available(const Execution& execution) {
+  const int limit = thread_limit.load(std::memory_order_relaxed);
+  const int threads =
+      execution.parallel_for != nullptr ? pool_threads(limit) : openmp_threads(limit);
+  return execution.max_threads > 0 ? std::min(threads, execution.max_threads) : threads;
+}
+
+void run_tasks(const Execution& execution, int count, void (*task)(void*, std::int64_t),
+               void* data) {
+  if (execution.parallel_for != nullptr) {
+    execution.parallel_for(execution.context, count, task, data);
+  } else if (!run_on_openmp(count, task, data)) {
+    for (int i = 0; i < count; ++i) task(data, i);
+  }
+}
+
+}  // namespace detail
+
+void set_max_threads(int count) {
+  if (count < 0) {
+    throw Error(Error::Kind::value, "set_max_threads: count is " + std::to_string(count) +
+                                        ", but needs to be positive, or 0 for the default");
+  }
+  detail::thread_limit = count;
+}
+
+}  // namespace lanewise
