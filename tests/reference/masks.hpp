@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "lanewise/compare.hpp"
@@ -9,6 +10,10 @@
 // Element-wise arguments have one shape: `broadcast` them first. New masks are bool, 0 or 1.
 
 namespace lanewise::reference {
+
+inline constexpr std::array comparisons{Compare::less,    Compare::less_equal,
+                                        Compare::greater, Compare::greater_equal,
+                                        Compare::equal,   Compare::not_equal};
 
 Array compare(const Array& a, Compare op, const Array& b);
 Array compare(const Array& a, Compare op, const Scalar& b);

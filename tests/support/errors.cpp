@@ -24,7 +24,9 @@ void check_refused(const std::function<void()>& call,
   } catch (const Error& error) {
     const std::string message = error.what();
     INFO("got: " << message);
-    for (const auto fragment : fragments) CHECK(message.find(fragment) != std::string::npos);
+    for (const auto fragment : fragments) {
+      if (message.find(fragment) == std::string::npos) FAIL_CHECK("it lacks " << fragment);
+    }
     CHECK(error.kind() == kind);
   }
 

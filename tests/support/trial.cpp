@@ -21,10 +21,7 @@ Trial::Trial(std::uint64_t seed, ElementType type, Kind kind, std::int64_t size)
     // Waking real threads is slow on a busy machine, so few cases do.
     if (size < 1000 || random_.chance(0.9)) execution_ = pool_.execution();
   }
-  if (random_.chance(0.25)) {
-    streaming_.emplace();
-    note("streaming", 1);
-  }
+  if (sometimes("streaming")) streaming_.emplace();
 }
 
 Shape Trial::shape(int min_rank) {
@@ -116,6 +113,16 @@ Given<Operand> Trial::fill(ElementType type) {
   Array element = placed.values();
   element.shape = {};
   return {placed.view(), element};
+}
+
+std::int64_t Trial::room_for(std::int64_t count, std::int64_t most) {
+  return random_.pick({count, count, random_.between(count, most), most, most, most + 3});
+}
+
+bool Trial::sometimes(const std::string& route) {
+  const bool taken = random_.chance(0.25);
+  if (taken) notes_ += route + "\n";
+  return taken;
 }
 
 void Trial::note(const std::string& name, std::int64_t value) {

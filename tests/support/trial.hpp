@@ -66,6 +66,20 @@ class Trial {
   /// A scalar or a one-element view. Its `values` have rank 0.
   Given<Operand> fill(ElementType type);
 
+  /// A length for an output that gets `count` entries of `most`: exact, in between, or full.
+  std::int64_t room_for(std::int64_t count, std::int64_t most);
+
+  /// One of `choices`, which a failure prints by its number.
+  template <class Range>
+  auto choose(const std::string& name, const Range& choices) {
+    const auto choice = random_.pick(choices);
+    note(name, static_cast<std::int64_t>(choice));
+    return choice;
+  }
+
+  /// Whether to take a rarer route, such as working in place. A failure prints that it did.
+  bool sometimes(const std::string& route);
+
   /// Adds to what a failure prints.
   void note(const std::string& name, std::int64_t value);
 
