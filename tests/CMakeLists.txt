@@ -28,12 +28,43 @@ file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp nn/*_test.cpp)
 add_executable(lanewise-tests ${test_sources})
 lanewise_warnings(lanewise-tests)
 target_link_libraries(lanewise-tests PRIVATE lanewise-test-support)
+if(LANEWISE_OPENMP)
+  # Some tests play a host that uses OpenMP itself.
+  target_link_libraries(lanewise-tests PRIVATE OpenMP::OpenMP_CXX)
+  add_test(NAME fork-after-host-openmp COMMAND lanewise-tests [host-first])
+endif()
+
+# Runs the tests that the remaining arguments select, on one tier. A tier that the CPU lacks is
+# reported as skipped. The tests start more threads than there are cores, so none may spin.
+function(lanewise_add_tier_test name tier)
+  add_test(NAME ${name} COMMAND lanewise-tests ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "LANEWISE_TEST_ISA=${tier};OMP_WAIT_POLICY=passive" SKIP_RETURN_CODE ${skip_code})
+endfunction()
 
 foreach(tier scalar avx2 avx512 neon)
   if(TARGET lanewise_${tier})
-    add_test(NAME suite.${tier} COMMAND lanewise-tests)
-    set_tests_properties(suite.${tier} PROPERTIES
-      ENVIRONMENT "LANEWISE_TEST_ISA=${tier};OMP_WAIT_POLICY=passive"
-      SKIP_RETURN_CODE ${skip_code})
+    lanewise_add_tier_test(suite.${tier} ${tier})
+    # Each of these writes 4 GB.
+    lanewise_add_tier_test(past-32-bits.${tier} ${tier} [slow])
+    set_tests_properties(past-32-bits.${tier} PROPERTIES LABELS slow RUN_SERIAL ON)
   endif()
 endforeach()
+
+foreach(name scalar avx2 avx512 neon sse9)
+  add_test(NAME environment.${name} COMMAND lanewise-tests [environment])
+  set_tests_properties(environment.${name} PROPERTIES
+    ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")
+endforeach()
+
+# A sanitizer brings its own allocator.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_executable(lanewise-allocations allocations.cpp)
+  lanewise_warnings(lanewise-allocations)
+  target_link_libraries(lanewise-allocations PRIVATE lanewise-test-support)
+  add_test(NAME allocations COMMAND lanewise-allocations)
+endif()
+
+add_test(NAME public-headers
+         COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${PROJECT_SOURCE_DIR}/include
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/scripts/public_headers.cmake)

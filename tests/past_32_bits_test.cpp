@@ -1,0 +1,105 @@
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "lanewise/lanewise.hpp"
+#include "support/catch.hpp"
+#include "support/literals.hpp"
+
+namespace lanewise::test {
+namespace {
+
+constexpr std::int64_t size = (std::int64_t{1} << 32) + 5;
+constexpr std::int64_t last = size - 1;
+
+/// `size` zero bytes that take no memory until they are written. No test writes more than one.
+class Huge : public std::span<std::uint8_t> {
+ public:
+  Huge() : span(map(), test::size) {}
+  Huge(const Huge&) = delete;
+  Huge& operator=(const Huge&) = delete;
+  ~Huge() { munmap(data(), size()); }
+
+ private:
+  static std::uint8_t* map() {
+    void* start = mmap(nullptr, test::size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(start != MAP_FAILED);
+    madvise(start, test::size, MADV_HUGEPAGE);
+    return static_cast<std::uint8_t*>(start);
+  }
+};
+
+/// Each test runs on one thread and on several, since a run and a chunk count apart.
+void with_1_and_3_threads(void (*body)()) {
+  for (const int threads : {1, 3}) {
+    CAPTURE(threads);
+    set_max_threads(threads);
+    body();
+  }
+  set_max_threads(0);
+}
+
+TEST_CASE("count and nonzero go past 2^32 entries", "[.slow]") {
+  with_1_and_3_threads([] {
+    const Huge mask;
+    mask[last] = 1;
+    CHECK(count(mask) == 1);
+    CHECK(count(~Mask(mask)) == size - 1);
+    CHECK(count(~Bits(mask.data(), {size}, 3)) == size);
+
+    Longs positions(1);
+    CHECK(nonzero(mask, positions) == 1);
+    CHECK(positions[0] == last);
+    CHECK(nonzero(Bits(mask.data(), {size}, 7 * size), positions) == 1);
+    CHECK(positions[0] == size - 8);
+  });
+}
+
+TEST_CASE("compress goes past 2^32 elements, read and written", "[.slow]") {
+  with_1_and_3_threads([] {
+    const Huge x;
+    x[last] = 9;
+    Bytes kept(1);
+    CHECK(compress(x, x, kept) == 1);
+    CHECK(kept[0] == 9);
+
+    const Huge all_but_first;
+    all_but_first[0] = 1;
+    const Huge out;
+    CHECK(compress(x, ~Mask(all_but_first), out) == size - 1);
+    CHECK(out[last - 1] == 9);
+    CHECK(compress_if(out.first(size - 1), Compare::not_equal, 0, kept) == 1);
+  });
+}
+
+TEST_CASE("minimum goes past 2^32 elements", "[.slow]") {
+  with_1_and_3_threads([] {
+    const Huge x;
+    x[4] = 3;
+    x[last] = 9;
+    minimum({x, 5}, x);
+    CHECK(x[4] == 3);
+    CHECK(x[last] == 5);
+    CHECK(count(x) == 2);
+  });
+}
+
+TEST_CASE("reverse goes past 2^32 elements", "[.slow]") {
+  with_1_and_3_threads([] {
+    const Huge x;
+    x[1] = 1;
+    x[last] = 2;
+    const Huge out;
+    reverse(x, {0}, out);
+    CHECK(out[0] == 2);
+    CHECK(out[last - 1] == 1);
+    reverse(out, {0}, out);
+    CHECK(std::memcmp(x.data(), out.data(), size) == 0);
+  });
+}
+
+}  // namespace
+}  // namespace lanewise::test

@@ -1,0 +1,168 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "lanewise/lanewise.hpp"
+#include "support/catch.hpp"
+#include "support/errors.hpp"
+#include "support/execution.hpp"
+#include "support/literals.hpp"
+#include "support/workloads.hpp"
+
+namespace lanewise::test {
+namespace {
+
+/// What every workload gives on one thread, on the current tier.
+class Expected {
+ public:
+  Expected() {
+    for (const Workload& workload : workloads())
+      results_.push_back(workload.result({.max_threads = 1}));
+  }
+
+  /// The workloads that give other bits under `execution`. It asserts nothing, so any thread or
+  /// process may call it.
+  std::string mismatches(const Execution& execution = {}) const {
+    std::string names;
+    auto expected = results_.begin();
+    for (const Workload& workload : workloads()) {
+      if (workload.result(execution) != *expected++) names += std::string(workload.name) + "; ";
+    }
+    return names;
+  }
+
+ private:
+  std::vector<Arrays> results_;
+};
+
+const std::string none;
+
+/// Whether a forked child gets every result right, and within a minute.
+bool child_succeeds(const Expected& expected) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(expected.mismatches().empty() ? 0 : 1);
+  }
+  int status = -1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+std::int64_t tasks_for(const Bytes& mask, int max_threads = 0) {
+  ShuffledPool pool(1);
+  Execution execution = pool.execution();
+  execution.max_threads = max_threads;
+  count(mask, {execution});
+  return pool.most_tasks();
+}
+
+TEST_CASE("the bits are the same at 1, 2, 7 and 64 threads", "[threads]") {
+  for_each_tier([] {
+    const Expected expected;
+    for (const int threads : {1, 2, 7, 64}) {
+      CAPTURE(threads);
+      const ForcedThreads forced(threads);
+      CHECK(expected.mismatches() == none);
+    }
+  });
+}
+
+TEST_CASE("a host's pool may run the chunks in any order", "[threads][pool]") {
+  for_each_tier([] {
+    const Expected expected;
+    for (const int threads : {2, 7, 64}) {
+      const ForcedThreads forced(threads);
+      for (const int workers : {1, 3}) {
+        CAPTURE(threads, workers);
+        const ForcedStreaming streaming;
+        CHECK(expected.mismatches(ShuffledPool(threads, workers).execution()) == none);
+      }
+    }
+  });
+}
+
+TEST_CASE("every call hands large work to the host's pool", "[threads][pool]") {
+  const ForcedThreads forced(4);
+  for (const Workload& workload : workloads()) {
+    if (!workload.splits) continue;
+    INFO(workload.name);
+    ShuffledPool pool(1);
+    workload.result(pool.execution());
+    CHECK(pool.most_tasks() > 1);
+  }
+}
+
+TEST_CASE("the limits on threads hold, and small calls stay on their own", "[threads][pool]") {
+  set_max_threads(4);
+  CHECK(tasks_for(Bytes(100)) == 0);
+  CHECK(tasks_for(Bytes(std::size_t{32} << 20)) == 4);
+
+  const ForcedThreads forced(7);
+  const Bytes mask(100'000);
+  CHECK(tasks_for(mask) == 7);
+  CHECK(tasks_for(mask, 3) == 3);
+  CHECK(tasks_for(mask, 20) == 7);
+  CHECK(tasks_for(mask, 1) == 0);
+  check_refused([] { set_max_threads(-1); }, {"set_max_threads:", "-1"});
+  check_refused([&] { tasks_for(mask, -1); }, {"count:", "max_threads", "-1"});
+}
+
+TEST_CASE("many threads may call at once", "[threads][pool]") {
+  for_each_tier([] {
+    const Expected expected;
+    const ForcedThreads forced(3);
+    std::array<std::string, 6> mismatches;
+    {
+      std::vector<std::jthread> callers;
+      for (std::size_t i = 0; i < mismatches.size(); ++i) {
+        callers.emplace_back([&, i] {
+          ShuffledPool pool(i, 2);
+          mismatches[i] = expected.mismatches(i % 3 == 0 ? pool.execution() : Execution{});
+        });
+      }
+    }
+    for (const auto& names : mismatches) CHECK(names == none);
+  });
+}
+
+TEST_CASE("a forked child finishes large calls", "[threads]") {
+  const Expected expected;
+  const ForcedThreads forced(2);
+  CHECK(expected.mismatches() == none);
+  CHECK(child_succeeds(expected));
+}
+
+#ifdef _OPENMP
+
+// CTest also runs this one alone, so that the library has started no thread before the fork.
+TEST_CASE("a forked child finishes after the host used OpenMP", "[threads][host-first]") {
+  int team = 0;
+#pragma omp parallel num_threads(2) reduction(+ : team)
+  team += 1;
+  CHECK(team == 2);
+
+  const Expected expected;
+  const ForcedThreads forced(2);
+  CHECK(child_succeeds(expected));
+}
+
+TEST_CASE("calls work inside the host's OpenMP region", "[threads]") {
+  for_each_tier([] {
+    const Expected expected;
+    const ForcedThreads forced(4);
+    std::array<std::string, 3> mismatches;
+#pragma omp parallel for num_threads(3)
+    for (auto& names : mismatches) names = expected.mismatches();
+    for (const auto& names : mismatches) CHECK(names == none);
+  });
+}
+
+#endif
+
+}  // namespace
+}  // namespace lanewise::test
