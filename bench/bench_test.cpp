@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "common/statistics.hpp"
+#include "support/catch.hpp"
+#include "sweep/measure.hpp"
+
+namespace lanewise::bench {
+namespace {
+
+const Machine server{.cpu = "server",
+                     .caches = {48 * kib, 2 * mib, 105 * mib},
+                     .memory = 64 * kib * mib,
+                     .threads = 6,
+                     .tier = "avx2",
+                     .tiers = {"scalar", "avx2"}};
+
+std::set<std::string> names_in(Preset preset, const std::string& part = "") {
+  const auto wanted = [&](const std::string& name) { return name.find(part) != name.npos; };
+  std::set<std::string> names;
+  for (const Row& row : plan(preset, server, server.largest_working_set(), wanted)) {
+    REQUIRE(names.insert(row.name()).second);
+  }
+  return names;
+}
+
+/// Makes a workload's call change a bit of its first output element.
+void corrupt(Workload& work, const Array& output) {
+  work.run = [right = work.run, output](Index calls) {
+    const int turn = right(calls);
+    output.data[bytes_of(output.dtype, 1) - 1] ^= std::byte{0x40};
+    return turn;
+  };
+}
+
+TEST_CASE("every case passes its check, which sees a fault in any output") {
+  Inputs inputs;
+  for (const Case& one : all_cases()) {
+    for (const DType dtype : one.dtypes) {
+      INFO(one.name << ' ' << name_of(dtype));
+      const Workload work = one.workload(inputs, dtype, 4096);
+      CHECK(work.verify());
+
+      for (const Array& output : work.out) {
+        Workload faulty = work;
+        corrupt(faulty, output);
+        CHECK_FALSE(faulty.verify());
+      }
+      Workload idle = work;
+      idle.run = repeating([] {});
+      CHECK_FALSE(idle.verify());
+    }
+  }
+}
+
+TEST_CASE("masks have their density, and take turns") {
+  Inputs inputs;
+  for (const char* name : {"compress", "compress_bits"}) {
+    for (const Density& density : densities) {
+      INFO(name << ' ' << density.name);
+      const Workload work = case_named(name).workload(inputs, DType::f32, 65536, density);
+      const double share = static_cast<double>(work.masks.mean_count()) / 65536;
+      CHECK(share == Catch::Approx(density.share).epsilon(0.3));
+      const int first = work.run(1);
+      CHECK(work.masks.arrays[work.run(1)].data != work.masks.arrays[first].data);
+      CHECK(work.verify());
+    }
+  }
+}
+
+TEST_CASE("bytes are logical reads plus writes") {
+  const auto bytes = [](const char* name) {
+    return case_named(name).bytes_per_element(DType::f32);
+  };
+  CHECK(bytes("reverse") == 8);
+  CHECK(bytes("minimum4_winner") == 21);
+  CHECK(bytes("compress") == Catch::Approx(1 + 4 + 2).epsilon(0.01));
+  CHECK(bytes("expand") == Catch::Approx(1 + 1 + 2 + 4).epsilon(0.01));
+}
+
+TEST_CASE("a threaded copy covers every byte") {
+  Inputs inputs;
+  for (const int threads : {1, 2, 7})
+    CHECK(copy_workload(inputs, DType::u8, 1001, threads).verify());
+}
+
+TEST_CASE("working sets are labelled, and end past four times the last cache") {
+  CHECK(server.level_of(48 * kib) == "L1");
+  CHECK(server.level_of(64 * kib) == "L2");
+  CHECK(server.level_of(128 * mib) == "DRAM");
+  CHECK(server.largest_working_set() == 512 * mib);
+  Machine small = server;
+  small.memory = 2 * kib * mib;
+  CHECK(small.largest_working_set() == 256 * mib);
+}
+
+TEST_CASE("rows keep their names, and the full preset holds the short one") {
+  const auto brief = names_in(Preset::short_run), full = names_in(Preset::full_run);
+  CHECK(std::includes(full.begin(), full.end(), brief.begin(), brief.end()));
+  for (const char* name : {"compress/f32/size:16KiB/density:50/isa:scalar/threads:1",
+                           "compress_bits/f32/size:256KiB/density:0.1/isa:avx2/threads:1",
+                           "expand/f32/size:256KiB/density:runs/isa:avx2/threads:1",
+                           "reverse/f32/size:512MiB/isa:avx2/threads:6",
+                           "memcpy/f32/size:512MiB/isa:libc/threads:4"}) {
+    CHECK(brief.contains(name));
+  }
+  CHECK(full.contains("count/bit/size:4MiB/isa:scalar/threads:1"));
+}
+
+TEST_CASE("a filtered row brings its copy") {
+  CHECK(names_in(Preset::short_run, "mirror_rgb/u8/size:1MiB/isa:avx2") ==
+        std::set<std::string>{"mirror_rgb/u8/size:1MiB/isa:avx2/threads:1",
+                              "memcpy/u8/size:1MiB/isa:libc/threads:1"});
+}
+
+TEST_CASE("a wrong result is not timed, and fails the run") {
+  const Case broken{"broken",
+                    [](Workload& work) {
+                      case_named("reverse").build(work);
+                      corrupt(work, work.out[0]);
+                    },
+                    {DType::f32}};
+  const Row wrong{&broken, DType::f32, 16 * kib, 2048, half_set, "scalar", 1};
+  std::ostringstream progress, errors;
+  const auto measurements = measure({wrong.copy(), wrong}, server, {2, 1e-4, 1}, progress);
+  CHECK(measurements[0].is_right);
+  CHECK(measurements[1].bytes_per_second == 0);
+  CHECK(verdict({measurements[0]}, errors) == 0);
+  CHECK(verdict(measurements, errors) == 1);
+  CHECK(errors.str() == "wrong result: broken/f32/size:16KiB/isa:scalar/threads:1\n");
+}
+
+TEST_CASE("one disturbed repetition moves neither median nor spread") {
+  CHECK(median({11, 9, 10, 500, 8}) == 10);
+  CHECK(spread({11, 9, 10, 500, 8}) == Catch::Approx(0.2));
+  CHECK(median({1, 2}) == 1.5);
+}
+
+}  // namespace
+}  // namespace lanewise::bench

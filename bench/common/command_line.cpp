@@ -1,0 +1,75 @@
+#include "common/command_line.hpp"
+
+#include <getopt.h>
+
+#include <array>
+#include <charconv>
+#include <regex>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+namespace lanewise::bench {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, Index>, 4> units{
+    {{"GiB", 1024 * mib}, {"MiB", mib}, {"KiB", kib}, {"", 1}}};
+
+}  // namespace
+
+CommandLine::CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
+                         const std::vector<const char*>& with_values) {
+  std::vector<option> options;
+  options.reserve(switches.size() + with_values.size() + 1);
+  for (const char* name : switches) options.push_back({name, no_argument, nullptr, 0});
+  for (const char* name : with_values) options.push_back({name, required_argument, nullptr, 0});
+  options.push_back({});
+
+  // getopt_long names the option that it refuses.
+  for (int found = 0, status;
+       (status = getopt_long(argc, argv, "", options.data(), &found)) >= 0;) {
+    if (status != 0) throw std::invalid_argument("--help lists the options");
+    values_[options[found].name] = optarg == nullptr ? "" : optarg;
+  }
+  if (optind < argc) {
+    throw std::invalid_argument("'" + std::string(argv[optind]) +
+                                "' is not an option; --help lists them");
+  }
+}
+
+std::string CommandLine::text(const std::string& name, const std::string& fallback) const {
+  return has(name) ? values_.at(name) : fallback;
+}
+
+Index CommandLine::number(const std::string& name, Index fallback, Index least, Index most) const {
+  if (!has(name)) return fallback;
+  const std::string& given = values_.at(name);
+  Index value = 0;
+  const auto [rest, error] = std::from_chars(given.data(), given.data() + given.size(), value);
+  for (const auto& [suffix, unit] : units) {
+    const bool fits = error == std::errc{} && value >= 0 && value <= most / unit;
+    if (fits && suffix == rest && value * unit >= least) return value * unit;
+  }
+  throw std::invalid_argument("--" + name + " is '" + given + "'; it needs a whole number from " +
+                              size_name(least) + " to " + size_name(most));
+}
+
+std::function<bool(const std::string&)> CommandLine::filter() const {
+  try {
+    return [pattern = std::regex(text("filter"))](const std::string& name) {
+      return std::regex_search(name, pattern);
+    };
+  } catch (const std::regex_error& error) {
+    throw std::invalid_argument("--filter is '" + text("filter") +
+                                "', which is not a regular expression: " + error.what());
+  }
+}
+
+std::string size_name(Index bytes) {
+  for (const auto& [suffix, unit] : units) {
+    if (bytes >= unit && bytes % unit == 0) return std::to_string(bytes / unit).append(suffix);
+  }
+  return "0";
+}
+
+}  // namespace lanewise::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cases/array.hpp"
+
+namespace lanewise::bench {
+
+/// Long options: `--name`, `--name value` or `--name=value`. Bad ones throw `invalid_argument`.
+class CommandLine {
+ public:
+  CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
+              const std::vector<const char*>& with_values);
+
+  bool has(const std::string& name) const { return values_.contains(name); }
+  std::string text(const std::string& name, const std::string& fallback = "") const;
+  /// A whole number in [`least`, `most`], which may end in KiB, MiB or GiB.
+  Index number(const std::string& name, Index fallback, Index least, Index most) const;
+  /// Tells whether a row's name contains a match of `--filter`.
+  std::function<bool(const std::string&)> filter() const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+/// "16KiB", "128MiB": the largest unit that divides `bytes`.
+std::string size_name(Index bytes);
+
+}  // namespace lanewise::bench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace lanewise::bench {
+
+/// Interpolates between neighbours. `samples` is not empty.
+inline double quantile(std::vector<double> samples, double fraction) {
+  std::sort(samples.begin(), samples.end());
+  const double position = fraction * static_cast<double>(samples.size() - 1);
+  const double below = std::floor(position);
+  return std::lerp(samples[static_cast<std::size_t>(below)],
+                   samples[static_cast<std::size_t>(std::ceil(position))], position - below);
+}
+
+inline double median(const std::vector<double>& samples) { return quantile(samples, 0.5); }
+
+/// The interquartile range over the median, which one disturbed repetition does not move.
+inline double spread(const std::vector<double>& samples) {
+  return (quantile(samples, 0.75) - quantile(samples, 0.25)) / median(samples);
+}
+
+/// A row whose spread is above this is marked as noisy.
+inline constexpr double noisy_spread = 0.1;
+
+}  // namespace lanewise::bench

@@ -1,0 +1,127 @@
+#include "sweep/plan.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <set>
+#include <tuple>
+
+#include "common/command_line.hpp"
+
+namespace lanewise::bench {
+namespace {
+
+constexpr Index density_size = 256 * kib;
+
+// Past this, only the chosen tier and the main dtypes run, or a huge cache would make a run long.
+constexpr Index largest_swept_in_full = 256 * mib;
+
+bool is_among(const Case& one, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), one.name) != names.end();
+}
+
+/// `first`, then `factor` times as much and so on, and `last`.
+std::vector<Index> ladder(Index first, Index factor, Index last) {
+  std::vector<Index> steps;
+  for (Index step = first; step < last; step *= factor) steps.push_back(step);
+  steps.push_back(last);
+  return steps;
+}
+
+/// What a preset does with one case in one dtype.
+struct Sweep {
+  std::vector<Index> sizes;
+  bool densities = false;
+  std::vector<Index> threaded_sizes{};
+};
+
+Sweep short_sweep(const Case& one, DType dtype, Index largest) {
+  const bool stands_for_its_family =
+      is_among(one, {"compare", "pack", "minimum4_winner", "compress", "compress_bits", "expand",
+                     "where", "reverse", "mirror_rgb", "causal_mask", "mse", "cross_entropy"});
+  if (!stands_for_its_family || dtype != one.dtypes.front()) return {};
+  Sweep sweep{ladder(smallest_working_set, 4, largest)};
+  sweep.densities = is_among(one, {"compress", "compress_bits", "expand"});
+  if (is_among(one, {"compress", "reverse", "cross_entropy"})) sweep.threaded_sizes = {largest};
+  return sweep;
+}
+
+Sweep full_sweep(const Case& one, DType dtype, Index largest) {
+  const bool densities = one.mask.has_value();
+  if (dtype != one.dtypes.front()) {
+    return {ladder(smallest_working_set, 16, std::min(largest, largest_swept_in_full)), densities};
+  }
+  Sweep sweep{ladder(smallest_working_set, 2, largest), densities};
+  if (largest > 4 * mib) sweep.threaded_sizes.push_back(4 * mib);
+  sweep.threaded_sizes.push_back(largest);
+  return sweep;
+}
+
+void add_rows(std::vector<Row>& rows, const Case& one, DType dtype, const Sweep& sweep,
+              const Machine& machine) {
+  if (sweep.sizes.empty()) return;
+  const double bytes_per_element = one.bytes_per_element(dtype);
+  const auto add = [&](Index size, const Density& density, const std::string& tier, Index threads) {
+    const Index elements = static_cast<Index>(size / bytes_per_element) / 64 * 64;
+    if (elements < 2 * one.row || size > sweep.sizes.back()) return;
+    rows.push_back({&one, dtype, size, elements, density, tier, static_cast<int>(threads)});
+  };
+
+  for (const std::string& tier : machine.tiers) {
+    for (const Index size : sweep.sizes) {
+      if (size <= largest_swept_in_full || tier == machine.tier) add(size, half_set, tier, 1);
+    }
+    if (!sweep.densities) continue;
+    for (const Density& density : densities) add(density_size, density, tier, 1);
+  }
+  for (const Index size : sweep.threaded_sizes) {
+    for (const Index threads : ladder(1, 2, machine.threads)) {
+      add(size, half_set, machine.tier, threads);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Row::case_name() const { return std::string(of == nullptr ? "memcpy" : of->name); }
+
+std::string Row::name() const {
+  std::string text = case_name() + '/' + name_of(dtype) + "/size:" + size_name(size);
+  if (of != nullptr && of->mask) text.append("/density:").append(density.name);
+  return text + "/isa:" + tier + "/threads:" + std::to_string(threads);
+}
+
+Row Row::copy() const {
+  return {nullptr, dtype, size, size / 2 * 8 / bytes_of(dtype, 8), half_set, "libc", threads};
+}
+
+Workload Row::workload(Inputs& inputs) const {
+  if (of == nullptr) return copy_workload(inputs, dtype, elements, threads);
+  return of->workload(inputs, dtype, elements, density);
+}
+
+std::vector<Row> plan(Preset preset, const Machine& machine, Index largest_size,
+                      const std::function<bool(const std::string&)>& wanted) {
+  const auto sweep = preset == Preset::short_run ? short_sweep : full_sweep;
+  std::vector<Row> all;
+  for (const Case& one : all_cases()) {
+    for (const DType dtype : one.dtypes) {
+      add_rows(all, one, dtype, sweep(one, dtype, largest_size), machine);
+    }
+  }
+
+  std::vector<Row> rows;
+  std::set<std::string> names;
+  const auto add_once = [&](const Row& row) {
+    if (names.insert(row.name()).second) rows.push_back(row);
+  };
+  for (const Row& row : all) {
+    if (wanted(row.name()) || wanted(row.copy().name())) add_once(row.copy());
+    if (wanted(row.name())) add_once(row);
+  }
+  std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+    return std::tie(a.size, b.dtype) < std::tie(b.size, a.dtype);
+  });
+  return rows;
+}
+
+}  // namespace lanewise::bench

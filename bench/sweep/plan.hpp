@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cases/cases.hpp"
+#include "sweep/machine.hpp"
+
+namespace lanewise::bench {
+
+struct Row {
+  /// Null for `memcpy`.
+  const Case* of;
+  DType dtype;
+  /// The working set aimed at: bytes read plus written by a call whose mask is half set.
+  Index size;
+  Index elements;
+  Density density;
+  std::string tier;
+  int threads;
+
+  std::string case_name() const;
+  /// "compress/f32/size:256KiB/density:50/isa:avx2/threads:1".
+  std::string name() const;
+  /// The `memcpy` that this row is held against.
+  Row copy() const;
+  Workload workload(Inputs& inputs) const;
+};
+
+enum class Preset { short_run, full_run };
+
+inline constexpr Index smallest_working_set = 16 * kib;
+
+/// The rows of a preset whose names are `wanted`, and their copies, by size and then by dtype.
+std::vector<Row> plan(Preset preset, const Machine& machine, Index largest_size,
+                      const std::function<bool(const std::string&)>& wanted);
+
+}  // namespace lanewise::bench
