@@ -34,6 +34,8 @@ if(LANEWISE_OPENMP)
 endif()
 
 lanewise_add_tier(scalar)
+# At -O3 its emulated lanes take several times as long to compile.
+target_compile_options(lanewise_scalar PRIVATE $<$<CONFIG:Release>:-O2>)
 if(lanewise_target_is_x86)
   set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   lanewise_add_tier(avx2 ${avx2_flags})

@@ -31,13 +31,13 @@ inline __m128i load_8_and_8(const void* low, const void* high) {
 inline __m128i low_half(__m256i vector) { return _mm256_castsi256_si128(vector); }
 inline __m128i high_half(__m256i vector) { return _mm256_extracti128_si256(vector, 1); }
 
-[[gnu::noinline]] inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
+inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
   const WordPair pair = WordPair::load(from + (bytes & 16), bytes & 15);
   const __m128i rest = load_8_and_8(&pair.low, &pair.high);
   return bytes < 16 ? _mm256_zextsi128_si256(rest) : _mm256_set_m128i(rest, load_16(from));
 }
 
-[[gnu::noinline]] inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
+inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
   if (bytes >= 16) store_16(to, low_half(vector));
   const __m128i rest = bytes < 16 ? low_half(vector) : high_half(vector);
   std::bit_cast<WordPair>(rest).store(to + (bytes & 16), bytes & 15);

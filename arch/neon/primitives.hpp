@@ -28,12 +28,12 @@ To from_bytes(uint8x16_t bytes) {
   return reinterpret_cast<typename To::register_type>(bytes);
 }
 
-[[gnu::noinline]] inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
+inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
   const WordPair pair = WordPair::load(from, bytes);
   return vcombine_u8(vcreate_u8(pair.low), vcreate_u8(pair.high));
 }
 
-[[gnu::noinline]] inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
+inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
   std::bit_cast<WordPair>(vector.data).store(to, bytes);
 }
 

@@ -1,44 +1,93 @@
 #include "kernels/compare.hpp"
 
 #include "kernels/simd/order.hpp"
+#include "kernels/simd/padded.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-/// `test_from(i)` gives the test of the vectors from element `i` on.
+/// For whole words. `test_from(i)` gives the test of the vectors from element `i` on.
 template <class U>
 void write_conditions(auto test_from, bool inverted, Index n, MaskSink out) {
   if (out.packed) {
     const Word flip = inverted ? all_set : 0;
-    return for_each_step<word_bits>(n, [&](Index i, auto left) {
-      store_bits(out.data + (i >> 3), test_word<U>(test_from(i), left) ^ flip, left);
-    });
+    for (Index i = 0; i < n; i += word_bits) {
+      store_scalar(out.data + (i >> 3), test_word<U>(test_from(i)) ^ flip);
+    }
+  } else {
+    const Vec<u8> flip(u8{inverted});
+    for (Index i = 0; i < n; i += vector_bytes) {
+      store(out.data + i, ones_where(test_bytes<U>(test_from(i), 0)) ^ flip);
+    }
   }
-  const Vec<u8> flip(u8{inverted});
-  for_each_step<vector_bytes>(n, [&](Index i, auto left) {
-    store(out.data + i, ones_where(test_bytes<U>(test_from(i), 0, left)) ^ flip, left);
-  });
+}
+
+/// Calls `whole_words(a, b, n, out)` on the body, and on a padded copy of the tail.
+void with_tail(auto whole_words, Source a, Source b, Index size, Index n, MaskSink out) {
+  const Index left = n % word_bits;
+  const Index done = n - left;
+  whole_words(a, b, done, out);
+  if (left == 0) return;
+
+  Padded x;
+  Padded y;
+  std::array<std::byte, word_bits> last;
+  whole_words(x.fill(a.at(done), left, word_bits, size), y.fill(b.at(done), left, word_bits, size),
+              word_bits, MaskSink{last.data(), out.packed});
+  if (out.packed) return store_bits(out.data + done / 8, load_scalar<Word>(last.data()), left);
+  std::memcpy(out.data + done, last.data(), left);
 }
 
 template <class U, Bool<U> Holds(Vec<U>, Vec<U>)>
-[[gnu::flatten]] void compare_arrays(Source a, Source b, bool inverted, Index n, MaskSink out) {
+[[gnu::flatten]] void compare_words(Source a, Source b, bool inverted, Index n, MaskSink out) {
   const auto test_from = [&](Index i) {
-    return [x = a.at(i), y = b.at(i)](Index j, auto left) {
-      return Holds(load<U>(x + j * sizeof(U), left), load<U>(y + j * sizeof(U), left));
+    return [x = a.at(i), y = b.at(i)](Index j) {
+      return Holds(load<U>(x + j * sizeof(U)), load<U>(y + j * sizeof(U)));
     };
   };
   write_conditions<U>(test_from, inverted, n, out);
 }
 
+[[gnu::noinline]] void compare_with(CompareKernels::Arrays* words, Index size, Source a, Source b,
+                                    bool inverted, Index n, MaskSink out) {
+  const auto whole_words = [&](Source x, Source y, Index count, MaskSink to) {
+    words(x, y, inverted, count, to);
+  };
+  with_tail(whole_words, a, b, size, n, out);
+}
+
+template <class U, Bool<U> Holds(Vec<U>, Vec<U>)>
+void compare(Source a, Source b, bool inverted, Index n, MaskSink out) {
+  compare_with(compare_words<U, Holds>, sizeof(U), a, b, inverted, n, out);
+}
+
+template <class T, class U = UintOf<T>>
+void less_equal(Source a, Source b, bool inverted, Index n, MaskSink out) {
+  if constexpr (std::is_integral_v<T>) {
+    compare<U, Order<T>::less>(b, a, !inverted, n, out);
+  } else {
+    compare<U, Order<T>::less_equal>(a, b, inverted, n, out);
+  }
+}
+
 template <class U, bool Float>
-[[gnu::flatten]] void within(Source x, Interval interval, Index n, MaskSink out) {
-  const Outside<U, Float> outside(x, interval);
-  write_conditions<U>([&](Index i) { return outside.from(i); }, !interval.inverted, n, out);
+[[gnu::flatten, gnu::noinline]] void within_words(Source x, Interval interval, Index n,
+                                                  MaskSink out) {
+  const Outside<U, Float> outside(interval);
+  write_conditions<U>([&](Index i) { return outside.from(x.at(i)); }, !interval.inverted, n, out);
+}
+
+template <class U, bool Float>
+void within(Source x, Interval interval, Index n, MaskSink out) {
+  const auto whole_words = [&](Source run, Source /*unused*/, Index count, MaskSink to) {
+    within_words<U, Float>(run, interval, count, to);
+  };
+  with_tail(whole_words, x, x, sizeof(U), n, out);
 }
 
 template <class U, bool Float>
 [[gnu::flatten]] Index count_within(Source x, Interval interval, Index n) {
-  return count_set(interval_words<U, Float>(x, interval), n);
+  return count_set(IntervalWords<U, Float>(x, interval), n);
 }
 
 }  // namespace
@@ -47,9 +96,9 @@ extern constinit const CompareKernels compare_kernels{by_dtype([]<class T>() {
   using U = UintOf<T>;
   constexpr bool is_float = !std::is_integral_v<T>;
   return CompareKernels::OfDType{
-      .less = compare_arrays<U, Order<T>::less>,
-      .less_equal = compare_arrays<U, Order<T>::less_equal>,
-      .equal = compare_arrays<U, Order<std::conditional_t<is_float, T, U>>::equal>,
+      .less = compare<U, Order<T>::less>,
+      .less_equal = less_equal<T>,
+      .equal = compare<U, Order<std::conditional_t<is_float, T, U>>::equal>,
       .within = within<U, is_float>,
       .count_within = count_within<U, is_float>,
   };

@@ -88,7 +88,7 @@ template <class U>
 template <class U, bool Float>
 [[gnu::flatten]] Index by_interval(Source x, Interval interval, Index n, std::byte* out,
                                    Index room) {
-  return compress<U>(interval_words<U, Float>(x, interval), stored_in<U>(x), n, out, room);
+  return compress<U>(IntervalWords<U, Float>(x, interval), stored_in<U>(x), n, out, room);
 }
 
 template <class U>

@@ -72,11 +72,16 @@ void reverse_lanes(Patch to, Patch from, PatchShape shape) {
 /// Reverses each of `groups` runs of `count` blocks, which start `skip` bytes into the source.
 ByteShuffle block_reversal(Index groups, Index count, Index size, Index skip) {
   std::array<u8, ByteShuffle::width> control{};
-  u8* next = control.data();
-  for (Index group = 1; group <= groups; ++group) {
-    for (Index block = group * count - 1; block >= (group - 1) * count; --block) {
-      for (Index i = 0; i < size; ++i) *next++ = static_cast<u8>(skip + block * size + i);
-    }
+  Index group = 0;
+  Index block = count - 1;
+  Index byte = 0;
+  for (u8& source : control) {
+    source = static_cast<u8>(skip + (group * count + block) * size + byte);
+    if (++byte < size) continue;
+    byte = 0;
+    if (--block >= 0) continue;
+    block = count - 1;
+    if (++group == groups) break;
   }
   return ByteShuffle(control);
 }

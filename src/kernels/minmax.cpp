@@ -1,6 +1,7 @@
 #include "kernels/minmax.hpp"
 
 #include "kernels/simd/order.hpp"
+#include "kernels/simd/padded.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -53,7 +54,7 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
   }
 }
 
-/// Runs the last, partial step on padded copies. One tail thus serves every dtype and rule.
+/// Calls `steps` on the body, and on a padded copy of the tail.
 [[gnu::noinline]] void with_tail(MinMaxKernels::Kernel* steps, Index size, const Source* inputs,
                                  int count, Index n, std::byte* out, std::byte* winner) {
   const Index left = n % vector_bytes;
@@ -61,17 +62,13 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
   steps(inputs, count, done, out, winner);
   if (left == 0) return;
 
-  using Step = std::array<std::byte, vector_bytes * sizeof(u64)>;
-  std::array<Step, MinMaxKernels::max_inputs> padded;
+  std::array<Padded, MinMaxKernels::max_inputs> padded;
   std::array<Source, MinMaxKernels::max_inputs> sources;
   for (int k = 0; k < count; ++k) {
-    for (Index at = 0; at < vector_bytes * size; at += vector_bytes) {
-      store(&padded[k][at], load<u8>(inputs[k].at(done) + at, left * size - at));
-    }
-    sources[k] = {padded[k].data(), size};
+    sources[k] = padded[k].fill(inputs[k].at(done), left, vector_bytes, size);
   }
-  Step best;
-  Step best_input;
+  std::array<std::byte, vector_bytes * sizeof(u64)> best;
+  std::array<std::byte, vector_bytes> best_input;
   steps(sources.data(), count, vector_bytes, best.data(), best_input.data());
   std::memcpy(out + done * size, best.data(), left * size);
   if (winner != nullptr) std::memcpy(winner + done, best_input.data(), left);

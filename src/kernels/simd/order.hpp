@@ -3,6 +3,7 @@
 // Comparisons of every dtype. Values stay in unsigned lanes, so that selecting them keeps each bit.
 
 #include "kernels/compare.hpp"
+#include "kernels/simd/padded.hpp"
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -38,7 +39,6 @@ struct Order {
     if constexpr (std::is_unsigned_v<T>) return signed_less(a ^ sign_bit<U>, b ^ sign_bit<U>);
     return signed_less(a, b);
   }
-  static Bool<U> less_equal(Vec<U> a, Vec<U> b) { return ~less(b, a); }
   static Bool<U> equal(Vec<U> a, Vec<U> b) { return a == b; }
 };
 
@@ -86,15 +86,14 @@ template <class U, bool Float>
 class Outside {
  public:
   // Flipping the sign bit on both sides turns the unsigned comparison into a signed one.
-  Outside(Source x, Interval interval)
+  explicit Outside(Interval interval)
       : bias_(static_cast<U>(sign_bit<U> - interval.low)),
-        limit_(static_cast<U>(interval.span ^ sign_bit<U>)),
-        x_(x) {}
+        limit_(static_cast<U>(interval.span ^ sign_bit<U>)) {}
 
-  /// The test of the vectors from element `i` on.
-  auto from(Index i) const {
-    return [this, first = x_.at(i)](Index j, auto left) {
-      Vec<U> key = load<U>(first + j * sizeof(U), left);
+  /// The test of the vectors from `first` on.
+  auto from(const std::byte* first) const {
+    return [this, first](Index j) {
+      Vec<U> key = load<U>(first + j * sizeof(U));
       if constexpr (Float) key ^= sign_of(key) & magnitude_bits<U>;
       return signed_less(limit_, key + bias_);
     };
@@ -103,16 +102,31 @@ class Outside {
  private:
   Vec<U> bias_;
   Vec<U> limit_;
-  Source x_;
 };
 
 /// The words of a comparison of `x` with an interval, as `MaskWords` gives those of a mask.
 template <class U, bool Float>
-auto interval_words(Source x, Interval interval) {
-  const Word flip = interval.inverted ? 0 : all_set;
-  return [outside = Outside<U, Float>(x, interval), flip](Index i, auto left) {
-    return (test_word<U>(outside.from(i), left) ^ flip) & low_bits(left);
-  };
-}
+class IntervalWords {
+ public:
+  IntervalWords(Source x, Interval interval) : outside_(interval), x_(x), interval_(interval) {}
+
+  Word operator()(Index i, Whole /*left*/) const {
+    return test_word<U>(outside_.from(x_.at(i))) ^ (interval_.inverted ? 0 : all_set);
+  }
+
+  Word operator()(Index i, Index left) const { return tail(x_.at(i), interval_, left); }
+
+ private:
+  [[gnu::noinline, gnu::flatten]] static Word tail(const std::byte* from, Interval interval,
+                                                   Index left) {
+    Padded padded;
+    const IntervalWords words(padded.fill(from, left, word_bits, sizeof(U)), interval);
+    return words(0, Whole{}) & low_bits(left);
+  }
+
+  Outside<U, Float> outside_;
+  Source x_;
+  Interval interval_;
+};
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -29,12 +29,16 @@ Vec<T> load(const std::byte* from, Whole /*left*/ = {}) {
   return xsimd::bitwise_cast<T>(Vec<u8>::load_unaligned(reinterpret_cast<const u8*>(from)));
 }
 
+// Tails are rare and come in every kernel, so their loads and stores stay out of line.
+[[gnu::noinline]] inline Vec<u8> load_up_to(const std::byte* from, Index bytes) {
+  if (bytes >= vector_bytes) return load<u8>(from);
+  return bytes > 0 ? load_partial(from, bytes) : Vec<u8>(u8{0});
+}
+
 /// Lanes from `left` on are zero.
 template <class T>
 Vec<T> load(const std::byte* from, Index left) {
-  if (left >= lanes<T>) return load<T>(from);
-  if (left <= 0) return Vec<T>(T{0});
-  return xsimd::bitwise_cast<T>(load_partial(from, left * Index{sizeof(T)}));
+  return xsimd::bitwise_cast<T>(load_up_to(from, left * Index{sizeof(T)}));
 }
 
 template <class T>
@@ -42,11 +46,18 @@ void store(std::byte* to, Vec<T> vector, Whole /*left*/ = {}) {
   xsimd::bitwise_cast<u8>(vector).store_unaligned(reinterpret_cast<u8*>(to));
 }
 
+[[gnu::noinline]] inline void store_up_to(std::byte* to, Vec<u8> vector, Index bytes) {
+  if (bytes >= vector_bytes) return store(to, vector);
+  if (bytes > 0) store_partial(to, vector, bytes);
+}
+
 template <class T>
 void store(std::byte* to, Vec<T> vector, Index left) {
-  if (left >= lanes<T>) return store(to, vector);
-  if (left > 0) store_partial(to, xsimd::bitwise_cast<u8>(vector), left * Index{sizeof(T)});
+  store_up_to(to, xsimd::bitwise_cast<u8>(vector), left * Index{sizeof(T)});
 }
+
+/// Unrolling the portable tier's lanes as well would gain little, and take minutes to compile.
+inline constexpr bool unrolled = vector_bytes > 8;
 
 /// Calls `step(i, left)` for every `Step` elements of `n`.
 template <Index Step>
@@ -59,11 +70,14 @@ void for_each_step(Index n, auto step) {
 /// Calls `step(j, left)` for each vector of the elements that one mask word covers.
 template <class T>
 void for_each_vector_of_word(auto left, auto step) {
-  if constexpr (is_whole<decltype(left)>) {
+  if constexpr (!is_whole<decltype(left)>) {
+    for_each_step<lanes<T>>(left, step);
+  } else if constexpr (unrolled) {
 #pragma GCC unroll 16
     for (Index j = 0; j < word_bits; j += lanes<T>) step(j, Whole{});
   } else {
-    for (Index j = 0; j < left; j += lanes<T>) step(j, left - j);
+#pragma GCC unroll 1
+    for (Index j = 0; j < word_bits; j += lanes<T>) step(j, Whole{});
   }
 }
 

@@ -22,29 +22,20 @@ void for_each_set_bit(Word word, auto visit) {
   for (; word != 0; word &= word - 1) visit(Index{std::countr_zero(word)});
 }
 
-/// `test(j, left)` gives the conditions of the vector of `U` at element j. This gives those of
+/// `test(j)` gives the conditions of the vector of `U` at element j. This gives those of
 /// `vector_bytes` elements, one to a byte lane.
 template <class U>
-Bool<u8> test_bytes(auto test, Index first, auto left) {
-  return narrow<U>(array_of<sizeof(U)>(
-      [&](Index k) { return test(first + k * lanes<U>, left - k * lanes<U>); }));
+Bool<u8> test_bytes(auto test, Index first) {
+  return narrow<U>(array_of<sizeof(U)>([&](Index k) { return test(first + k * lanes<U>); }));
 }
 
-/// The same for a word. In the tail, the bits from `left` on are arbitrary.
+/// The same for the 64 elements of a word.
 template <class U>
-Word test_word(auto test, auto left) {
-  if constexpr (is_whole<decltype(left)>) {
-    return to_word(array_of<word_bits / vector_bytes>(
-        [&](Index k) { return test_bytes<U>(test, k * vector_bytes, left); }));
-  } else {
-    WordBools bools;
-    bools.fill(Bool<u8>(false));
-#pragma GCC unroll 1
-    for (Index j = 0; j < left; j += vector_bytes) {
-      bools[j / vector_bytes] = test_bytes<U>(test, j, left - j);
-    }
-    return to_word(bools);
-  }
+Word test_word(auto test) {
+  WordBools bools;
+  for_each_vector_of_word<u8>(
+      Whole{}, [&](Index j, Whole) { bools[j / vector_bytes] = test_bytes<U>(test, j); });
+  return to_word(bools);
 }
 
 class MaskWords {
@@ -60,16 +51,17 @@ class MaskWords {
   Word operator()(Index i, Whole left) const { return read(i, left); }
 
   /// Bits from `left` on are clear.
-  [[gnu::noinline]] Word operator()(Index i, Index left) const {
-    return read(i, left) & low_bits(left);
-  }
+  Word operator()(Index i, Index left) const { return tail(*this, i, left); }
 
  private:
+  // By value: if its address were taken, every store would force the loop to reload the members.
+  [[gnu::noinline]] static Word tail(MaskWords words, Index i, Index left) {
+    return words.read(i, left) & low_bits(left);
+  }
   Word read(Index i, auto left) const {
     if (form_ == MaskSource::Form::bits) return read_bits(data_ + (i >> 3), left) ^ flip_;
     if (form_ == MaskSource::Form::all_clear) return flip_;
-    const auto is_zero = [&](Index j, auto rest) { return load<u8>(data_ + i + j, rest) == 0; };
-    return test_word<u8>(is_zero, left) ^ flip_;
+    return test_word<u8>([&](Index j) { return load<u8>(data_ + i + j, left - j) == 0; }) ^ flip_;
   }
 
   Word read_bits(const std::byte* from, Whole /*left*/) const {
