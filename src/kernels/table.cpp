@@ -2,6 +2,7 @@
 
 namespace lanewise::LANEWISE_TIER {
 
+extern const detail::BandKernels band_kernels;
 extern const detail::CompareKernels compare_kernels;
 extern const detail::CompressKernels compress_kernels;
 extern const detail::CopyKernels copy_kernels;
@@ -12,6 +13,7 @@ extern const detail::WhereKernels where_kernels;
 
 /// The tier's only global symbol.
 extern "C" constinit const detail::KernelTable LANEWISE_TIER_TABLE{
+    .band = band_kernels,
     .compare = compare_kernels,
     .compress = compress_kernels,
     .copy = copy_kernels,

@@ -72,6 +72,7 @@ struct MaskSink {
 };
 
 struct KernelTable {
+  const struct BandKernels& band;
   const struct CompareKernels& compare;
   const struct CompressKernels& compress;
   const struct CopyKernels& copy;
