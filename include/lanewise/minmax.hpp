@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <initializer_list>
 #include <optional>
 #include <span>
@@ -31,6 +32,18 @@ struct MinMaxOptions {
 
 namespace detail {
 
+/// A list that makes each item when asked, so that the C interface need not allocate one. If `make`
+/// throws for an item it does so every time, and thus while the arguments are checked.
+template <class T>
+struct Generated {
+  std::size_t size() const noexcept { return count; }
+  T operator[](std::size_t index) const { return make(source, index); }
+
+  const void* source = nullptr;
+  std::size_t count = 0;
+  T (*make)(const void* source, std::size_t index) = nullptr;
+};
+
 /// Braces around views and scalars, or a container of `Operand` or of `View`.
 struct Operands {
   Operands(std::initializer_list<Operand> items) noexcept : mixed(items.begin(), items.size()) {}
@@ -41,9 +54,15 @@ struct Operands {
   template <std::convertible_to<std::span<const View>> Range>
   Operands(const Range& items) noexcept : views(items) {}
 
+  Operands(const Generated<Operand>& items) noexcept : generated(items) {}
+
   std::span<const Operand> mixed;
   std::span<const View> views;
+  Generated<Operand> generated;
 };
+
+void route_to(const View& winner, const View& grad, Generated<MutableView> outs,
+              const Options& options);
 
 }  // namespace detail
 

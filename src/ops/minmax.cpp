@@ -1,6 +1,7 @@
 #include "lanewise/minmax.hpp"
 
 #include <new>
+#include <type_traits>
 
 #include "kernels/minmax.hpp"
 #include "ops/check.hpp"
@@ -69,7 +70,9 @@ class Extremum {
     check_.writable(out_);
     if (count() == 0) check_.fail({"inputs is empty, but needs at least one"});
     if (options.winner) check_winner({"winner", *options.winner});
-    for (Index k = 0; k < count(); ++k) check_input(k);
+    for (Index k = 0; k < count(); ++k) {
+      with_input(k, [&](const auto& given) { check_input(k, given); });
+    }
   }
 
   void run(const ByDType<MinMaxKernels::ByNan>& table) const {
@@ -86,17 +89,31 @@ class Extremum {
   }
 
  private:
-  Index count() const { return std::ssize(inputs_.mixed) + std::ssize(inputs_.views); }
+  Index count() const {
+    return std::ssize(inputs_.mixed) + std::ssize(inputs_.views) + std::ssize(inputs_.generated);
+  }
 
-  /// Null for a scalar.
-  const View* view(Index k) const {
-    return inputs_.views.empty() ? Access::view(inputs_.mixed[k]) : &inputs_.views[k];
+  /// Calls `use` with input k, as a `View` or a `Scalar`.
+  template <class Use>
+  std::invoke_result_t<Use, View> with_input(Index k, Use use) const {
+    const auto either = [&](const Operand& operand) {
+      const View* array = Access::view(operand);
+      return array != nullptr ? use(*array) : use(Access::scalar(operand));
+    };
+    if (!inputs_.views.empty()) return use(inputs_.views[k]);
+    return inputs_.mixed.empty() ? either(inputs_.generated[k]) : either(inputs_.mixed[k]);
   }
 
   Flat input(Index k) const {
-    if (const View* array = view(k)) return elementwise(Access::geometry(*array), out_.array);
-    return repeat_scalar(check_, {"inputs", k}, Access::scalar(inputs_.mixed[k]), out_,
-                         Overflow::infinity);
+    return with_input(k, [&](const auto& given) { return flatten(k, given); });
+  }
+
+  Flat flatten(Index, const View& array) const {
+    return elementwise(Access::geometry(array), out_.array);
+  }
+
+  Flat flatten(Index k, const Scalar& scalar) const {
+    return repeat_scalar(check_, {"inputs", k}, scalar, out_, Overflow::infinity);
   }
 
   void check_winner(const Arg& winner) {
@@ -109,12 +126,11 @@ class Extremum {
     bytes_ += bytes_of(winner.array);
   }
 
-  void check_input(Index k) {
-    if (view(k) == nullptr) {
-      input(k);  // throws now if it ever would
-      return;
-    }
-    const Arg array({"inputs", k}, *view(k));
+  /// Throws now if it ever would.
+  void check_input(Index k, const Scalar& scalar) const { flatten(k, scalar); }
+
+  void check_input(Index k, const View& view) {
+    const Arg array({"inputs", k}, view);
     check_.same_type(array, out_);
     in_place_ |= check_.feeds(array, out_);
     if (options_.winner) in_place_ |= check_.apart_or_same({"winner", *options_.winner}, array);

@@ -12,11 +12,12 @@ namespace {
 
 /// Returns the output that is `grad` itself, or else the last one.
 Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
-                    List<MutableView> outs) {
-  if (outs.empty()) check.fail({"outs is empty, but needs one for each input"});
+                    Generated<MutableView> outs) {
+  if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
   Index last = std::ssize(outs) - 1;
   for (Index k = 0; k < std::ssize(outs); ++k) {
-    const Arg out({"outs", k}, outs[k]);
+    const MutableView view = outs[k];
+    const Arg out({"outs", k}, view);
     check.same_type(out, grad);
     check.same_shape(out, winner);
     check.writable(out);
@@ -32,6 +33,14 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
 }  // namespace
 
 void route(const View& winner, const View& grad, List<MutableView> outs, const Options& options) {
+  const auto item = [](const void* items, std::size_t k) {
+    return static_cast<const MutableView*>(items)[k];
+  };
+  route_to(winner, grad, {outs.data(), outs.size(), item}, options);
+}
+
+void detail::route_to(const View& winner, const View& grad, Generated<MutableView> outs,
+                      const Options& options) {
   const Check check("route", options.execution);
   const Arg winners("winner", winner);
   const Arg gradient("grad", grad);
