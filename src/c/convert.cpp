@@ -1,0 +1,182 @@
+#include "c/convert.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace lanewise::c {
+namespace {
+
+using std::to_string;
+
+static_assert(LW_MAX_RANK == max_rank);
+static_assert(LW_OPAQUE - LW_BOOL == static_cast<int>(DType::opaque));
+
+/// Runs a constructor that validates, and has its complaint name the argument.
+template <class Construct>
+auto named(const Name& name, Construct construct) {
+  try {
+    return construct();
+  } catch (const Error& error) {
+    refuse(name, "is invalid: " + std::string(reason_of(error)), error.kind());
+  }
+}
+
+ElementType type_of(const lw_view& view, const Name& name) {
+  if (view.dtype < LW_BOOL || view.dtype > LW_OPAQUE) {
+    const std::string got = view.dtype == LW_BIT ? "LW_BIT" : to_string(view.dtype);
+    refuse(name, "has dtype " + got + ", but needs one from LW_BOOL to LW_OPAQUE",
+           Error::Kind::dtype);
+  }
+  if (view.dtype == LW_OPAQUE) return opaque(view.opaque_size);
+  return static_cast<DType>(view.dtype - LW_BOOL);
+}
+
+/// Calls `construct(shape)` or `construct(shape, strides)`.
+template <class Construct>
+auto with_layout(const lw_view& view, const Name& name, Construct construct) {
+  if (view.rank < 0 || view.rank > max_rank) {
+    refuse(name, "has rank " + to_string(view.rank) + ", but needs 0 to " + to_string(max_rank));
+  }
+  const std::span shape(view.shape, static_cast<std::size_t>(view.rank));
+  const std::span strides(view.strides, shape.size());
+  if (!view.strided && std::any_of(strides.begin(), strides.end(), [](auto s) { return s != 0; })) {
+    refuse(name, "has strides, so it needs `strided` set");
+  }
+  return named(name, [&] {
+    return view.strided ? construct(Shape(shape), Strides(strides)) : construct(Shape(shape));
+  });
+}
+
+MutableBits bits_of(const lw_mask& mask, const Name& name) {
+  if (mask.view.dtype != LW_BIT) refuse(name, "needs dtype LW_BIT", Error::Kind::dtype);
+  return with_layout(mask.view, name, [&](const Shape& shape, const auto&... strides) {
+    return MutableBits(const_cast<void*>(mask.view.data), shape, mask.bit_offset, strides...);
+  });
+}
+
+MutableMask bits_or_bytes_of(const lw_mask& mask, const Name& name) {
+  if (mask.view.dtype == LW_BIT) return bits_of(mask, name);
+  if (mask.bit_offset != 0) refuse(name, "has a bit_offset, which only dtype LW_BIT takes");
+  const MutableView bytes = to_view(&mask.view, name);
+  return named(name, [&] { return MutableMask(bytes); });
+}
+
+const lw_mask& output(const lw_mask* mask, const Name& name) {
+  if (required(mask, name).inverted) refuse(name, "is inverted, which only an input may be");
+  return *mask;
+}
+
+template <class Int>
+Int to_integer(const lw_value& value, const Name& name) {
+  if (value.kind == LW_INT && std::in_range<Int>(value.as.i)) return static_cast<Int>(value.as.i);
+  if (value.kind == LW_UINT && std::in_range<Int>(value.as.u)) return static_cast<Int>(value.as.u);
+  refuse(name, "needs an lw_int() from " + to_string(std::numeric_limits<Int>::min()) + " to " +
+                   to_string(std::numeric_limits<Int>::max()));
+}
+
+}  // namespace
+
+MutableView to_view(const lw_view* view, const Name& name) {
+  const ElementType type = type_of(required(view, name), name);
+  return with_layout(*view, name, [&](const auto&... layout) {
+    return MutableView(const_cast<void*>(view->data), type, layout...);
+  });
+}
+
+std::optional<MutableView> to_optional_view(const lw_view* view, const Name& name) {
+  if (view == nullptr) return std::nullopt;
+  return to_view(view, name);
+}
+
+lw_view from_view(const View& view) noexcept {
+  lw_view result{};
+  result.data = view.data();
+  result.dtype = LW_BOOL + static_cast<int>(view.dtype());
+  result.rank = view.rank();
+  std::copy(view.shape().begin(), view.shape().end(), result.shape);
+  std::copy(view.strides().begin(), view.strides().end(), result.strides);
+  result.strided = true;
+  result.opaque_size = view.dtype() == DType::opaque ? view.type().size() : 0;
+  return result;
+}
+
+Mask to_mask(const lw_mask* mask, const Name& name) {
+  const Mask plain = bits_or_bytes_of(required(mask, name), name);
+  return mask->inverted ? ~plain : plain;
+}
+
+Bits to_bits(const lw_mask* mask, const Name& name) {
+  const Bits plain = bits_of(required(mask, name), name);
+  return mask->inverted ? ~plain : plain;
+}
+
+MutableMask to_output_mask(const lw_mask* mask, const Name& name) {
+  return bits_or_bytes_of(output(mask, name), name);
+}
+
+MutableBits to_output_bits(const lw_mask* mask, const Name& name) {
+  return bits_of(output(mask, name), name);
+}
+
+Axes to_axes(const std::int64_t* axes, std::size_t count) {
+  const std::span items = to_span(axes, count, "axes");
+  return named("axes", [&] { return Axes(items); });
+}
+
+Scalar to_scalar(const lw_value& value, const Name& name) {
+  if (value.kind == LW_INT) return value.as.i;
+  if (value.kind == LW_UINT) return value.as.u;
+  if (value.kind == LW_FLOAT) return value.as.f;
+  refuse(name, "needs a number from lw_int(), lw_uint() or lw_float()");
+}
+
+Operand to_operand(const lw_value& value, const Name& name) {
+  if (value.kind == LW_ARRAY) return to_view(value.as.array, name);
+  if (value.kind >= LW_INT && value.kind <= LW_FLOAT) return to_scalar(value, name);
+  refuse(name, "needs a value from lw_int(), lw_uint(), lw_float() or lw_array()");
+}
+
+void assign(int& option, const lw_value& value, const Name& name) {
+  option = to_integer<int>(value, name);
+}
+
+void assign(std::int64_t& option, const lw_value& value, const Name& name) {
+  option = to_integer<std::int64_t>(value, name);
+}
+
+void assign(double& option, const lw_value& value, const Name& name) {
+  const auto to_double = [](auto number) { return static_cast<double>(number); };
+  option = std::visit(to_double, to_scalar(value, name).value());
+}
+
+void assign(Operand& option, const lw_value& value, const Name& name) {
+  option = to_operand(value, name);
+}
+
+void copy_known_fields(void* known, std::size_t known_size, const void* given, const Name& name) {
+  // Far above any real struct: a size that was never set should not send us through memory.
+  constexpr std::size_t largest = 1024;
+  const std::size_t size = *static_cast<const std::size_t*>(given);
+  if (size == 0 || size > largest || size % sizeof size != 0) {
+    refuse(name, "has struct_size " + std::to_string(size) + ", but needs the struct's sizeof");
+  }
+  const std::size_t shared = std::min(size, known_size);
+  const auto* bytes = static_cast<const unsigned char*>(given);
+  if (std::any_of(bytes + shared, bytes + size, [](auto byte) { return byte != 0; })) {
+    refuse(name, "sets a field that lanewise " LANEWISE_VERSION " lacks: it needs a newer library");
+  }
+  std::memcpy(known, given, shared);
+}
+
+Execution to_execution(const lw_execution* execution) {
+  const lw_execution given = current(execution, "execution");
+  return {given.max_threads, given.parallel_for, given.context};
+}
+
+Options to_options(const lw_options* options) { return {to_execution(current(options).execution)}; }
+
+}  // namespace lanewise::c
