@@ -7,6 +7,7 @@ extern const detail::CompareKernels compare_kernels;
 extern const detail::CompressKernels compress_kernels;
 extern const detail::CopyKernels copy_kernels;
 extern const detail::ExpandKernels expand_kernels;
+extern const detail::LossKernels loss_kernels;
 extern const detail::MaskKernels mask_kernels;
 extern const detail::MinMaxKernels minmax_kernels;
 extern const detail::WhereKernels where_kernels;
@@ -18,6 +19,7 @@ extern "C" constinit const detail::KernelTable LANEWISE_TIER_TABLE{
     .compress = compress_kernels,
     .copy = copy_kernels,
     .expand = expand_kernels,
+    .loss = loss_kernels,
     .mask = mask_kernels,
     .minmax = minmax_kernels,
     .where = where_kernels,

@@ -77,6 +77,7 @@ struct KernelTable {
   const struct CompressKernels& compress;
   const struct CopyKernels& copy;
   const struct ExpandKernels& expand;
+  const struct LossKernels& loss;
   const struct MaskKernels& mask;
   const struct MinMaxKernels& minmax;
   const struct WhereKernels& where;

@@ -1,0 +1,152 @@
+#include "kernels/loss.hpp"
+
+#include "kernels/simd/math.hpp"
+#include "kernels/simd/words.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+namespace {
+
+/// A loss, and its derivative by the input.
+template <class T>
+struct Terms {
+  Vec<T> loss;
+  Vec<T> slope;
+};
+
+template <class T>
+Vec<T> one_with_sign_of(Vec<T> x) {
+  return (x & Vec<T>(T{-0.0})) | Vec<T>(T{1});
+}
+
+template <class T>
+Terms<T> mse(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+  const Vec<T> error = x - target;
+  return {error * error, error + error};
+}
+
+template <class T>
+Terms<T> l1(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+  const Vec<T> error = x - target;
+  const Vec<T> distance = xsimd::abs(error);
+  return {distance, or_zero(distance > T{0}, one_with_sign_of(error))};
+}
+
+template <class T>
+Terms<T> smooth_l1(Vec<T> x, Vec<T> target, Vec<T> beta) {
+  const Vec<T> error = x - target;
+  const Vec<T> distance = xsimd::abs(error);
+  const Bool<T> is_linear = distance >= beta;
+  const Vec<T> ratio = error / beta;
+  return {select(is_linear, distance - beta * T{0.5}, error * T{0.5} * ratio),
+          select(is_linear, one_with_sign_of(error), ratio)};
+}
+
+template <class T>
+Terms<T> bce(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+  const Vec<T> lowest_log(T{-100});
+  const Vec<T> lowest_variance(1e-12F);  // PyTorch's is a float in f64 too
+  const Vec<T> complement = T{1} - x;
+  const Vec<T> rounded_away = (T{1} - complement) - x;
+  const Vec<T> log_x = at_least(log_finite(xsimd::abs(x)), lowest_log);  // x may be -0
+  const Vec<T> log_complement = at_least(log_finite(complement) + rounded_away, lowest_log);
+  return {(target - T{1}) * log_complement - target * log_x,
+          (x - target) / at_least(complement * x, lowest_variance)};
+}
+
+template <class T>
+Terms<T> improbable(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+  const Vec<T> zero(T{0});
+  const Vec<T> one(T{1});
+  return {select((x >= zero) & (x <= one) & (target >= zero) & (target <= one), zero, one), zero};
+}
+
+Terms<double> nll(Vec<double> x, Vec<double> weight, Vec<double> /*beta*/) {
+  return {-weight * x, -weight};
+}
+
+template <class T, auto Formula>
+[[gnu::flatten]] double score_pairs(const Pairs& given) {
+  const Pairs pairs = given;  // a copy, which the stores cannot alias
+  const MaskWords words(pairs.counted);
+  const Vec<T> beta(static_cast<T>(pairs.beta));
+  const Vec<T> grad_scale(static_cast<T>(pairs.grad_scale));
+  return sum_steps<T, word_bits>(pairs.n, [&](Index i, auto left) {
+    const Word word = words(i, left);
+    Vec<T> sum(T{0});
+    Index count = word_bits;
+    if constexpr (!is_whole<decltype(left)>) count = left;
+#pragma GCC unroll 1
+    for (Index j = 0; j < count; j += lanes<T>) {
+      const Index at = (i + j) * sizeof(T);
+      const auto rest = left - j;
+      const auto counted = xsimd::batch_bool_cast<T>(from_bits<UintOf<T>>(word >> j));
+      const Terms<T> terms =
+          Formula(load<T>(pairs.x + at, rest), load<T>(pairs.target + at, rest), beta);
+      const Vec<T> loss = or_zero(counted, terms.loss);
+      sum += loss;
+      if (pairs.each != nullptr) store(pairs.each + at, loss, rest);
+      if (pairs.grad != nullptr) {
+        store(pairs.grad + at, or_zero(counted, terms.slope * grad_scale), rest);
+      }
+    }
+    return sum;
+  });
+}
+
+template <class T>
+constexpr PairKernels pair_kernels{
+    .mse = score_pairs<T, mse<T>>,
+    .l1 = score_pairs<T, l1<T>>,
+    .smooth_l1 = score_pairs<T, smooth_l1<T>>,
+    .bce = score_pairs<T, bce<T>>,
+    .improbable = score_pairs<T, improbable<T>>,
+};
+
+template <class Label>
+[[gnu::flatten]] LabelCount count_labels(const std::byte* labels, MaskSource mask, Index n,
+                                         Index ignore_index, Index classes, Word* counted) {
+  const MaskWords words(mask);
+  const Vec<Label> ignored(static_cast<Label>(ignore_index));
+  const Word can_ignore = std::in_range<Label>(ignore_index) ? all_set : 0;
+  const Vec<Label> last_class(
+      static_cast<Label>(std::min<Index>(classes - 1, std::numeric_limits<Label>::max())));
+  LabelCount result{0, -1};
+  for (Index i = 0; i < n; i += word_bits) {
+    const Index count = std::min(word_bits, n - i);
+    Word is_ignored = 0;
+    Word is_stray = 0;
+#pragma GCC unroll 1
+    for (Index j = 0; j < count; j += lanes<Label>) {
+      const Vec<Label> label = load<Label>(labels + (i + j) * sizeof(Label), count - j);
+      is_ignored |= (label == ignored).mask() << j;
+      is_stray |= ((label < Label{0}) | (label > last_class)).mask() << j;
+    }
+    const Word word = words(i, count) & ~(is_ignored & can_ignore);
+    counted[i / word_bits] = word;
+    result.counted += std::popcount(word);
+    if ((word & is_stray) != 0 && result.first_stray < 0) {
+      result.first_stray = i + std::countr_zero(word & is_stray);
+    }
+  }
+  return result;
+}
+
+[[gnu::flatten]] double sum_f64(const std::byte* x, Index n) {
+  return sum_steps<double, lanes<double>>(
+      n, [&](Index i, auto left) { return load<double>(x + i * sizeof(double), left); });
+}
+
+}  // namespace
+
+extern const ByReal<SoftmaxKernels> softmax_kernels;
+extern const ConvertKernels convert_kernels;
+
+extern constinit const LossKernels loss_kernels{
+    .pairs = {pair_kernels<float>, pair_kernels<double>},
+    .labels = {count_labels<std::int32_t>, count_labels<std::int64_t>, score_pairs<double, nll>,
+               sum_f64},
+    .softmax = softmax_kernels,
+    .convert = convert_kernels,
+};
+
+}  // namespace lanewise::LANEWISE_TIER

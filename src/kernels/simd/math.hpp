@@ -1,0 +1,132 @@
+#pragma once
+
+// exp, log and sums, in f32 and f64. The losses need only part of each function's domain, which
+// halves the work of xsimd's general ones.
+
+#include <limits>
+#include <numbers>
+
+#include "floats.hpp"
+#include "kernels/simd/vector.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+template <class T>
+inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+template <class T>
+inline constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
+/// From here to twice as much, a float's low bits are a whole number.
+template <class T>
+inline constexpr T integer_base = static_cast<T>(u64{1} << fraction_bits<T>);
+
+template <class T>
+Vec<T> or_zero(Bool<T> kept, Vec<T> x) {
+  return x & xsimd::bitwise_cast(kept);
+}
+
+/// Vectors that go through the same steps side by side. One alone waits on each of its results, and
+/// the processor does not look far enough ahead to find the next.
+template <class T, std::size_t Count>
+using Several = std::array<Vec<T>, Count>;
+
+template <class T, std::size_t Count>
+Vec<T> sum_of(const Several<T, Count>& x) {
+  if constexpr (Count == 1) {
+    return x[0];
+  } else {
+    return sum_of<T>(array_of<Count / 2>([&](Index k) { return x[k] + x[k + Count / 2]; }));
+  }
+}
+
+/// The constant term comes first.
+template <class T, std::size_t Count, std::size_t Terms>
+Several<T, Count> polynomial(const Several<T, Count>& x, const std::array<T, Terms>& terms) {
+  auto y = array_of<Count>([&](Index /*k*/) { return Vec<T>(terms.back()); });
+#pragma GCC unroll 16
+  for (Index i = Index{Terms} - 2; i >= 0; --i) {
+    y = array_of<Count>([&](Index k) { return xsimd::fma(y[k], x[k], Vec<T>(terms[i])); });
+  }
+  return y;
+}
+
+/// 2^x from -1/2 to 1/2, and exactly 1 at 0.
+template <class T>
+consteval auto exp2_terms() {
+  if constexpr (sizeof(T) == 4) {
+    // The least relative error of this degree: 9.2e-8.
+    return std::array{1.F, 0.693147F, 0.24022242F, 0.055507336F, 0.009671513F, 0.0013264727F};
+  } else {
+    std::array<T, 13> taylor{1};
+    for (std::size_t i = 1; i < taylor.size(); ++i)
+      taylor[i] = taylor[i - 1] * std::numbers::ln2 / i;
+    return taylor;
+  }
+}
+
+/// e^x for x <= 0 or NaN. Below the normal numbers it soon becomes exactly 0.
+template <class T, std::size_t Count>
+Several<T, Count> exp_nonpositive(Several<T, Count> x) {
+  static constexpr auto terms = exp2_terms<T>();
+  const Vec<T> log2e(std::numbers::log2e_v<T>);
+  const Vec<T> underflow(-exponent_bias<T> * std::numbers::ln2_v<T>);
+  // Adding this rounds to a whole power of 2, and leaves its exponent field in the low bits.
+  const Vec<T> rounder(integer_base<T> + exponent_bias<T>);
+
+  x = array_of<Count>([&](Index k) { return at_least(x[k], underflow); });
+  const auto whole = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder); });
+  x = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder - whole[k]); });
+  x = polynomial<T>(x, terms);
+  return array_of<Count>([&](Index k) {
+    const auto power = xsimd::bitwise_cast<UintOf<T>>(whole[k]) << fraction_bits<T>;
+    return x[k] * xsimd::bitwise_cast<T>(power);
+  });
+}
+
+/// log((1 + s) / (1 - s)) / s, as a series in s^2, for |s| up to 0.172.
+template <class T>
+consteval auto log_terms() {
+  std::array<T, sizeof(T) == 4 ? 5 : 10> taylor{};
+  for (std::size_t i = 0; i < taylor.size(); ++i) taylor[i] = T{2} / (2 * i + 1);
+  return taylor;
+}
+
+/// log x from +0 to 2^90, subnormals included. For 0 it gives some number below -100.
+template <class T>
+Vec<T> log_finite(Vec<T> x) {
+  using U = UintOf<T>;
+  static constexpr auto terms = log_terms<T>();
+  constexpr int lift = sizeof(T) == 4 ? 32 : 64;  // makes every subnormal normal
+  constexpr T lift_factor = sizeof(T) == 4 ? 0x1p32 : 0x1p64;
+  constexpr U low_end = std::bit_cast<U>(std::numbers::sqrt2_v<T> / 2);
+
+  // x = 2^exponent * m, with m from sqrt(1/2) to sqrt(2).
+  const Vec<U> bits = xsimd::bitwise_cast<U>(x * lift_factor) + (std::bit_cast<U>(T{1}) - low_end);
+  const Vec<T> m = xsimd::bitwise_cast<T>((bits & ((U{1} << fraction_bits<T>)-1)) + low_end);
+  const Vec<T> exponent =
+      xsimd::bitwise_cast<T>(bits >> fraction_bits<T> | std::bit_cast<U>(integer_base<T>)) -
+      (integer_base<T> + exponent_bias<T> + lift);
+  const Vec<T> s = (m - T{1}) / (m + T{1});
+  return xsimd::fma(s, polynomial<T, 1>({s * s}, terms)[0], exponent * std::numbers::ln2_v<T>);
+}
+
+/// Adds up the lanes of each `step(i, left)`, as `for_each_step` calls it. A lane takes only a few
+/// terms before it is emptied into a double, so that it swallows no small ones.
+template <class T, Index Step>
+double sum_steps(Index n, auto step) {
+  constexpr Index steps_in_lanes = 16;
+  double total = 0;
+  Index i = 0;
+  while (i + Step <= n) {
+    const Index last = std::min(n - Step, i + (steps_in_lanes - 1) * Step);
+    Vec<T> sum(T{0});
+#pragma GCC unroll 1
+    for (; i <= last; i += Step) sum += step(i, Whole{});
+    total += xsimd::reduce_add(sum);
+  }
+  if (i < n) total += xsimd::reduce_add(step(i, n - i));
+  return total;
+}
+
+}  // namespace lanewise::LANEWISE_TIER

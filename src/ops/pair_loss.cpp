@@ -1,0 +1,158 @@
+// The losses of an input against a target of the same shape.
+
+#include <limits>
+
+#include "kernels/loss.hpp"
+#include "ops/loss_call.hpp"
+#include "ops/sum.hpp"
+#include "ops/tally.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+namespace {
+
+using Formula = PairKernels::Kernel* PairKernels::*;
+
+/// One pass of a kernel over the counted pairs.
+struct Pass {
+  PairKernels::Kernel* kernel;
+  double beta;
+  double grad_scale;
+  OptionalBlocks each;
+  OptionalBlocks grad;
+};
+
+class PairLoss {
+ public:
+  /// Computes in f64 if `x` is f64, or if asked to.
+  PairLoss(const LossCall& call, const View& target, bool needs_f64 = false)
+      : call_(call),
+        real_(needs_f64 ? DType::f64 : real_type(call.x->type.dtype())),
+        kernels_(kernels().loss.pairs[real_]),
+        x_(call.x.array, real_),
+        target_(checked(call, {"target", target}), real_),
+        mask_(call.mask(), target.shape()) {}
+
+  void check_probabilities() const {
+    const Pass pass{kernels_.improbable, 0, 0, {nullptr, real_}, {nullptr, real_}};
+    if (sum_all(pass) == 0) return;
+    // Halves the range that holds the first offender.
+    Index first = 0;
+    for (Index end = call_.x->size; end - first > 1;) {
+      const Index middle = first + (end - first) / 2;
+      (sum_range(pass, first, middle) != 0 ? end : first) = middle;
+    }
+    const double input = x_.number(first);
+    const bool is_target = input >= 0 && input <= 1;
+    call_.check.fail({is_target ? "target" : "x", " has ",
+                      is_target ? target_.number(first) : input, " at ",
+                      index_of(first, call_.x->shape), ", but needs to be from 0 to 1"});
+  }
+
+  Loss reduce(Formula formula, double beta = 0) const {
+    return call_.reduce(count(), [&](const Geometry* grad, double scale) {
+      return sum_all({kernels_.*formula, beta, scale, {call_.each(), real_}, {grad, real_}});
+    });
+  }
+
+ private:
+  static const Geometry& checked(const LossCall& call, const Arg& target) {
+    call.check.same_type(target, call.x);
+    call.check.same_shape(target, call.x);
+    call.check_options(target);
+    return target.array;
+  }
+
+  double count() const {
+    const Geometry* const mask = call_.mask();
+    const Index n = call_.x->size;
+    if (mask == nullptr || n == 0) return static_cast<double>(n);
+    const Index repeats = n / mask->size;
+    return static_cast<double>(count_set(*mask, call_.execution) * repeats);
+  }
+
+  double sum_all(const Pass& pass) const {
+    return sum_pieces(call_.execution, call_.x->size, block_length(real_),
+                      call_.traffic() + bytes_of(call_.x.array),
+                      [&](Index begin, Index end) { return sum_range(pass, begin, end); });
+  }
+
+  double sum_range(const Pass& pass, Index begin, Index end) const {
+    const Index row = mask_.repeats();
+    if (row <= max_short_row) return sum_run(pass, begin, end, mask_);
+    // Long rows go one at a time, so that those left out are not read.
+    const MaskBlocks whole_row(nullptr, {});
+    Sum sum;
+    for (Index stop = begin - begin % row + row; begin < end; begin = stop, stop += row) {
+      const Index n = std::min(stop, end) - begin;
+      if (mask_.is_set(begin)) {
+        sum += sum_run(pass, begin, begin + n, whole_row);
+      } else {
+        pass.each.write_zeros(begin, n);
+        pass.grad.write_zeros(begin, n);
+      }
+    }
+    return sum.value();
+  }
+
+  double sum_run(const Pass& pass, Index begin, Index end, const MaskBlocks& mask) const {
+    // Each output shares its tile with an input.
+    Tile<> first;
+    Tile<> second;
+    Tile<max_block_length> entries;
+    return sum_blocks(begin, end, block_length(real_), [&](Index at, Index n) {
+      const Pairs pairs{.x = x_.read(at, n, first.data()),
+                        .target = target_.read(at, n, second.data()),
+                        .counted = mask.read(at, n, entries.data()),
+                        .n = n,
+                        .beta = pass.beta,
+                        .grad_scale = pass.grad_scale,
+                        .each = pass.each.open(at, n, second.data()),
+                        .grad = pass.grad.open(at, n, first.data())};
+      const double sum = pass.kernel(pairs);
+      pass.each.close(at, n, pairs.each);
+      pass.grad.close(at, n, pairs.grad);
+      return sum;
+    });
+  }
+
+  const LossCall& call_;
+  DType real_;
+  const PairKernels& kernels_;
+  Blocks x_;
+  Blocks target_;
+  MaskBlocks mask_;
+};
+
+}  // namespace
+
+Loss mse(const View& x, const View& target, const LossOptions& options) {
+  const LossCall call("mse", x, options);
+  return PairLoss(call, target).reduce(&PairKernels::mse);
+}
+
+Loss l1(const View& x, const View& target, const LossOptions& options) {
+  const LossCall call("l1", x, options);
+  return PairLoss(call, target).reduce(&PairKernels::l1);
+}
+
+Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options) {
+  const LossCall call("smooth_l1", x, options);
+  const double beta = options.beta;
+  if (!(beta >= 0)) call.check.fail({"beta is ", beta, ", but needs to be 0 or more"});
+  if (beta == 0) return PairLoss(call, target).reduce(&PairKernels::l1);
+  using Single = std::numeric_limits<float>;
+  const bool needs_f64 = beta < Single::min() || beta > Single::max();
+  return PairLoss(call, target, needs_f64).reduce(&PairKernels::smooth_l1, beta);
+}
+
+Loss bce(const View& x, const View& target, const LossOptions& options) {
+  const LossCall call("bce", x, options);
+  const PairLoss loss(call, target);
+  loss.check_probabilities();
+  return loss.reduce(&PairKernels::bce);
+}
+
+}  // namespace lanewise
