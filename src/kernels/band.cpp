@@ -1,6 +1,7 @@
 #include "kernels/band.hpp"
 
 #include "kernels/simd/blocks.hpp"
+#include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
@@ -67,8 +68,10 @@ void write_run(std::byte* row, Index begin, Index end, Index size, const auto& s
 }
 
 template <class Row>
-void keep_long_rows(Patch to, Patch from, PatchShape shape, const Kept* kept, Repeated fill) {
+[[gnu::flatten]] void keep_long_rows(const BandPatch& patch) {
+  const auto [to, from, shape, kept, element] = patch;
   const auto [rows, columns, size] = shape;
+  const Repeated fill(element, size);
   for (Index row = 0; row < rows; ++row) {
     std::byte* const start = to.at(row, 0);
     const Index begin = kept[row].begin * size;
@@ -89,89 +92,111 @@ Consecutive ones_from(Index first) {
   return {edge.data() + short_row_bytes - first, 1};
 }
 
+/// Whether a vector may run past a row, into those that are still to be written.
+bool lie_end_to_end(const BandPatch& patch) {
+  const Index bytes = patch.shape.columns * patch.shape.size;
+  return patch.to.row_stride == bytes && (patch.from.row_stride == bytes || patch.from.stride == 0);
+}
+
 template <class Row>
-void blend_short_rows(Patch to, Patch from, PatchShape shape, const Kept* kept, Repeated fill) {
-  const Index size = shape.size;
-  const Index bytes = shape.columns * size;
-  const auto blend = [&](Index row, Index at, auto left) {
+[[gnu::flatten]] void blend_short_rows(const BandPatch& patch) {
+  const Index size = patch.shape.size;
+  const Index bytes = patch.shape.columns * size;
+  const Repeated fill(patch.fill, size);
+  const auto blend = [&, to = patch.to, from = patch.from, kept = patch.kept](Index row, Index at,
+                                                                              auto left) {
     const Bytes keeps = ones_from(kept[row].begin * size)(at, Whole{}) ^
                         ones_from(kept[row].end * size)(at, Whole{});
     const Bytes values = Row(from.at(row, 0), size)(at, left);
     store_bytes(to.at(row, 0) + at, (values & keeps) | (fill(at, left) & ~keeps), left);
   };
+  const Index rows = patch.shape.rows;
   Index row = 0;
-  if (bytes >= vector_bytes) {
-    for (; row < shape.rows; ++row) {
+  if (bytes > vector_bytes) {
+    for (; row < rows; ++row) {
       for (Index at = 0; at < bytes - vector_bytes; at += vector_bytes) blend(row, at, Whole{});
       blend(row, bytes - vector_bytes, Whole{});
     }
-  } else if (to.row_stride == bytes && (from.row_stride == bytes || from.stride == 0)) {
-    // Where rows lie end to end, a vector may run into the rows that are still to be written.
-    for (; (shape.rows - row) * bytes >= vector_bytes; ++row) blend(row, 0, Whole{});
+  } else if (bytes == vector_bytes || lie_end_to_end(patch)) {
+    for (; (rows - row) * bytes >= vector_bytes; ++row) blend(row, 0, Whole{});
   }
-  for (; row < shape.rows; ++row) blend(row, 0, bytes);
+  for (; row < rows; ++row) blend(row, 0, bytes);
 }
 
-template <class Row>
-[[gnu::flatten, gnu::noinline]] void keep_lanes(Patch to, Patch from, PatchShape shape,
-                                                const Kept* kept, const std::byte* fill) {
-  if (shape.columns * shape.size <= short_row_bytes && to.data != from.data) {
-    blend_short_rows<Row>(to, from, shape, kept, Repeated(fill, shape.size));
-  } else {
-    keep_long_rows<Row>(to, from, shape, kept, Repeated(fill, shape.size));
-  }
+bool rows_continue(const BandPatch& patch) {
+  return patch.to.row_stride == patch.shape.columns * patch.to.stride;
 }
 
-/// For short rows of elements up to a cache line, at any strides.
-[[gnu::noinline]] void keep_one_by_one(Patch to, Patch from, PatchShape shape, const Kept* kept,
-                                       const std::byte* fill) {
-  const auto for_each_cell = [&](auto visit) {
-    for (Index row = 0; row < shape.rows; ++row) {
-      const auto [begin, end] = kept[row];
-      for (Index i = 0; i < shape.columns; ++i) visit(row, i, u64(i - begin) < u64(end - begin));
-    }
-  };
-  std::array<std::byte, cache_line> spare;  // in place, takes the fill of a cell that is kept
-  with_mover(shape.size, [&](auto move) {
-    if (to.data == from.data) {
-      for_each_cell([&](Index row, Index i, bool keeps) {
-        move(keeps ? spare.data() : to.at(row, i), fill);
-      });
-    } else {
-      for_each_cell([&](Index row, Index i, bool keeps) {
-        move(to.at(row, i), keeps ? from.at(row, i) : fill);
-      });
+/// In place a blend would write the kept cells, so the others are gathered as the bits of a word.
+void fill_short_rows(const BandPatch& patch) {
+  const Index rows = patch.shape.rows;
+  const Index columns = patch.shape.columns;
+  const Index rows_in_word = rows_continue(patch) ? word_bits / columns : 1;
+  with_mover(patch.shape.size, [&, to = patch.to, kept = patch.kept, fill = patch.fill](auto move) {
+    for (Index first = 0; first < rows; first += rows_in_word) {
+      const Index count = std::min(rows_in_word, rows - first);
+      Word keeps = 0;
+      for (Index row = first + count - 1; row >= first; --row) {
+        keeps = (keeps << columns) + (Word{1} << kept[row].end) - (Word{1} << kept[row].begin);
+      }
+      for_each_set_bit(low_bits(count * columns) ^ keeps,
+                       [&](Index i) { move(to.at(first, i), fill); });
     }
   });
 }
 
-/// For elements of any size, at any strides.
-void keep_by_copies(Patch to, Patch from, PatchShape shape, const Kept* kept,
-                    const std::byte* fill) {
-  const Patch fills{const_cast<std::byte*>(fill), 0, 0};
-  for (Index row = 0; row < shape.rows; ++row) {
-    const auto copy = [&](Patch source, Index begin, Index end) {
+/// For short rows of any size and strides.
+void keep_one_by_one(const BandPatch& patch) {
+  const PatchShape shape = patch.shape;
+  std::array<const std::byte*, 2> sides{patch.fill};  // indexed, since a branch would mispredict
+  with_mover(shape.size, [&, to = patch.to, from = patch.from, kept = patch.kept](auto move) {
+    for (Index row = 0; row < shape.rows; ++row) {
+      const Word keeps = (Word{1} << kept[row].end) - (Word{1} << kept[row].begin);
+      for (Index i = 0; i < shape.columns; ++i) {
+        sides[1] = from.at(row, i);
+        move(to.at(row, i), sides[keeps >> i & 1]);
+      }
+    }
+  });
+}
+
+/// For long rows of any size and strides.
+void keep_by_copies(const BandPatch& patch) {
+  const Patch to = patch.to;
+  const Patch fill{const_cast<std::byte*>(patch.fill), 0, 0};
+  for (Index row = 0; row < patch.shape.rows; ++row) {
+    const auto copy = [&](Patch from, Index begin, Index end) {
       if (begin == end) return;
-      copy_kernels.copy({to.at(row, begin), to.stride, 0},
-                        {source.at(row, begin), source.stride, 0}, {1, end - begin, shape.size});
+      copy_kernels.copy({to.at(row, begin), to.stride, 0}, {from.at(row, begin), from.stride, 0},
+                        {1, end - begin, patch.shape.size});
     };
-    copy(fills, 0, kept[row].begin);
-    if (to.data != from.data) copy(from, kept[row].begin, kept[row].end);
-    copy(fills, kept[row].end, shape.columns);
+    const auto [begin, end] = patch.kept[row];
+    copy(fill, 0, begin);
+    if (to.data != patch.from.data) copy(patch.from, begin, end);
+    copy(fill, end, patch.shape.columns);
   }
 }
 
-auto* choose_method(Patch to, Patch from, PatchShape shape) {
-  const bool is_short = shape.columns <= short_row_columns;
-  if (is_lane_size(shape.size) && to.stride == shape.size && !(is_short && to.data == from.data)) {
-    if (from.stride == shape.size) return keep_lanes<Consecutive>;
-    if (from.stride == 0) return keep_lanes<Repeated>;
-  }
-  return is_short && shape.size <= cache_line ? keep_one_by_one : keep_by_copies;
+template <class Row>
+void keep_lanes(const BandPatch& patch) {
+  const Index bytes = patch.shape.columns * patch.shape.size;
+  if (bytes > short_row_bytes) return keep_long_rows<Row>(patch);
+  const bool beats_partial_vectors = patch.shape.columns <= 4 && bytes < vector_bytes;
+  if (beats_partial_vectors && !lie_end_to_end(patch)) return keep_one_by_one(patch);
+  blend_short_rows<Row>(patch);
 }
 
-void keep(Patch to, Patch from, PatchShape shape, const Kept* kept, const std::byte* fill) {
-  choose_method(to, from, shape)(to, from, shape, kept, fill);
+void keep(const BandPatch& patch) {
+  const Index size = patch.shape.size;
+  const bool to_lanes = is_lane_size(size) && patch.to.stride == size;
+  const bool is_short = patch.shape.columns <= short_row_columns;
+  if (patch.to.data == patch.from.data) {
+    if (is_short && (!to_lanes || rows_continue(patch))) return fill_short_rows(patch);
+    return to_lanes ? keep_long_rows<Consecutive>(patch) : keep_by_copies(patch);
+  }
+  if (to_lanes && patch.from.stride == size) return keep_lanes<Consecutive>(patch);
+  if (to_lanes && patch.from.stride == 0) return keep_lanes<Repeated>(patch);
+  return is_short ? keep_one_by_one(patch) : keep_by_copies(patch);
 }
 
 }  // namespace

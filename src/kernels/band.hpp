@@ -10,10 +10,18 @@ struct Kept {
   Index end;
 };
 
+/// The kept columns of each row are copied, and the others get `fill`. In place, where `to` is
+/// `from`, only the filled cells are touched.
+struct BandPatch {
+  Patch to;
+  Patch from;
+  PatchShape shape;
+  const Kept* kept;
+  const std::byte* fill;  // one element, which may be null as a `Source` may
+};
+
 struct BandKernels {
-  /// Copies the kept columns of each row and gives the others the element `fill`, which may be null
-  /// as a `Source` may. If `to` is `from`, only the filled cells are touched.
-  void (*keep)(Patch to, Patch from, PatchShape shape, const Kept* kept, const std::byte* fill);
+  void (*keep)(const BandPatch& patch);
 };
 
 }  // namespace lanewise::detail

@@ -21,6 +21,10 @@ struct Band {
   /// The arrays that a row's place indexes. `diagonal` has no memory: its offset is i.
   enum Track : std::size_t { diagonal, offsets, starts, lengths, tracks };
 
+  /// Keeps everything. The rows have the shape `row_shape`, along which each track has strides.
+  Band(const Shape& row_shape, const std::array<const Strides*, tracks>& strides, Index row_length)
+      : rows(row_shape, strides, 0), columns(row_length) {}
+
   Runs<tracks> rows;
   Index columns;
   /// The elements in a column. Above 1, only `length` may bound the band.

@@ -75,27 +75,27 @@ Extents split_axes(const Check& check, const Shape& shape, SequenceMode mode,
           product(repeat, rank)};
 }
 
-/// `batch` times the same rows, along which only one track moves.
-Runs<Band::tracks> batched_rows(Index batch, const Shape& rows, const Strides& strides,
-                                Band::Track track) {
+/// The strides of a track that does not move, at any rank.
+constexpr Strides still{0, 0, 0, 0, 0, 0, 0, 0};
+
+/// A band whose batch repeats the same rows, along which only one track moves.
+Band batched(const Extents& extents, const Shape& rows, const Strides& strides, Band::Track track) {
   Shape shape;
   Strides moving;
-  Strides still;
   const auto add_axis = [&](Index extent, Index stride) {
     if (extent == 1) return;
     shape.push_back(extent);
     moving.push_back(stride);
-    still.push_back(0);
   };
-  add_axis(batch, 0);
+  add_axis(extents.batch, 0);
   for (int i = 0; i < rows.size(); ++i) add_axis(rows[i], strides[i]);
   std::array<const Strides*, Band::tracks> tracks{&still, &still, &still, &still};
   tracks[track] = &moving;
-  return {shape, tracks, 0};
+  return {shape, tracks, extents.columns};
 }
 
 Band triangle(SequenceMode mode, const Extents& extents) {
-  Band band{batched_rows(extents.batch, {extents.rows}, {1}, Band::diagonal), extents.columns};
+  Band band = batched(extents, {extents.rows}, {1}, Band::diagonal);
   const bool keeps_left = mode == SequenceMode::upper || mode == SequenceMode::upperdiag;
   (keeps_left ? band.right : band.left) = 0;
   if (mode == SequenceMode::upperdiag) band.offset.constant = -1;
@@ -115,9 +115,9 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
   if (positions->size != extents.rows) {
     check.fail_shape(positions, {extents.rows, " entries, one for each row"});
   }
-  Band band{batched_rows(extents.batch, positions->shape, positions->strides,
-                         is_window ? Band::offsets : Band::lengths),
-            extents.columns, extents.depth};
+  Band band = batched(extents, positions->shape, positions->strides,
+                      is_window ? Band::offsets : Band::lengths);
+  band.depth = extents.depth;
   (is_window ? band.offset : band.length) = values;
   if (is_window && options.radius >= 0) band.left = band.right = options.radius;
   if (is_window && options.radius < 0) band.length.constant = 0;
@@ -131,24 +131,32 @@ Index exact_integer(const Check& check, Name name, const Scalar& scalar) {
 }
 
 /// `offset`, `starts` or `lengths` of `band_mask`, and how it moves along the axes of the rows.
-struct Bound {
-  PerRow values;
-  Strides strides{};
-};
-
-Bound check_bound(const Check& check, Name name, const Operand& bound, const Shape& rows,
-                  const Arg& out) {
-  const View* const view = Access::view(bound);
-  if (view == nullptr) return {{.constant = exact_integer(check, name, Access::scalar(bound))}};
-  const Arg array(name, *view);
-  const PerRow values = integers(check, array, out);
-  bool fits = view->rank() <= rows.size();
-  for (int i = 0; fits && i < view->rank(); ++i) {
-    fits = array->shape[i] == 1 || array->shape[i] == rows[i];
+class Bound {
+ public:
+  Bound(const Check& check, Name name, const Operand* bound, const Shape& rows, const Arg& out) {
+    if (bound == nullptr) return;
+    const View* const view = Access::view(*bound);
+    if (view == nullptr) {
+      values_ = {.constant = exact_integer(check, name, Access::scalar(*bound))};
+      return;
+    }
+    const Arg array(name, *view);
+    values_ = integers(check, array, out);
+    bool fits = view->rank() <= rows.size();
+    for (int i = 0; fits && i < view->rank(); ++i) {
+      fits = array->shape[i] == 1 || array->shape[i] == rows[i];
+    }
+    if (!fits) check.fail_shape(array, {"to broadcast to ", rows, ", aligned from axis 0"});
+    strides_ = broadcast_strides(array.array, rows, 0);
   }
-  if (!fits) check.fail_shape(array, {"to broadcast to ", rows, ", aligned from axis 0"});
-  return {values, broadcast_strides(array.array, rows, 0)};
-}
+
+  const PerRow& values() const { return values_; }
+  const Strides* strides() const { return strides_ ? &*strides_ : &still; }
+
+ private:
+  PerRow values_;
+  std::optional<Strides> strides_;
+};
 
 void check_reach(const Check& check, Name name, std::optional<Index> reach) {
   if (reach && *reach < 0) {
@@ -187,21 +195,16 @@ void band_mask(const View& x, const MutableView& out, const BandMaskOptions& opt
   const Shape rows(std::span(out.shape().begin(), out.rank() - 1));
   Strides diagonal;
   for (int i = 1; i <= rows.size(); ++i) diagonal.push_back(i == rows.size() ? 1 : 0);
-  const auto bound_or = [&](Name name, const std::optional<Operand>& bound, Index absent) {
-    return bound ? check_bound(check, name, *bound, rows, result) : Bound{{.constant = absent}};
-  };
-  const Bound offset = check_bound(check, "offset", options.offset, rows, result);
-  const Bound start = bound_or("starts", options.starts, 0);
-  const Bound length = bound_or("lengths", options.lengths, keys);
-  const Band band{
-      .rows = {rows, {&diagonal, &offset.strides, &start.strides, &length.strides}, 0},
-      .columns = keys,
-      .left = options.left,
-      .right = options.right,
-      .offset = offset.values,
-      .start = start.values,
-      .length = length.values,
-  };
+  const Bound offset(check, "offset", &options.offset, rows, result);
+  const Bound start(check, "starts", options.starts ? &*options.starts : nullptr, rows, result);
+  const Bound length(check, "lengths", options.lengths ? &*options.lengths : nullptr, rows, result);
+
+  Band band(rows, {&diagonal, offset.strides(), start.strides(), length.strides()}, keys);
+  band.left = options.left;
+  band.right = options.right;
+  band.offset = offset.values();
+  band.start = start.values();
+  if (options.lengths) band.length = length.values();
   keep_band(band, input.array, fill_of(check, options.fill, result), result.array, in_place,
             options.execution);
 }
