@@ -108,6 +108,16 @@ constexpr Workload table[] = {
        reverse_sequences(a.x.view(), a.lengths.view(), a.out.mutable_view(),
                          {.time_axis = 1, .batch_axis = 0, .execution = e});
      }},
+    {"sequence_mask",
+     [](A a, E e) {
+       sequence_mask(strided(a.x), SequenceMode::window, a.out.mutable_view(),
+                     {.positions = a.lengths.view(), .execution = e});
+     }},
+    {"band_mask in place",
+     [](A a, E e) {
+       band_mask(a.x.view(), a.x.mutable_view(),
+                 {.right = 9, .lengths = a.lengths.view(), .execution = e});
+     }},
 };
 
 }  // namespace
