@@ -22,7 +22,8 @@ double Case::bytes_per_element(DType dtype) const {
 const std::vector<Case>& all_cases() {
   static const std::vector<Case> cases = [] {
     std::vector<Case> all;
-    for (const auto family : {mask_cases, minmax_cases, select_cases, reverse_cases}) {
+    for (const auto family :
+         {mask_cases, minmax_cases, select_cases, reverse_cases, sequence_mask_cases, loss_cases}) {
       for (const Case& one : family()) all.push_back(one);
     }
     return all;

@@ -38,6 +38,8 @@ std::vector<Case> mask_cases();
 std::vector<Case> minmax_cases();
 std::vector<Case> select_cases();
 std::vector<Case> reverse_cases();
+std::vector<Case> sequence_mask_cases();
+std::vector<Case> loss_cases();
 
 /// One dtype of each size, for the calls that only move data.
 inline std::vector<DType> dtype_of_each_size() {

@@ -111,12 +111,15 @@ void add_floors(const Group& group) {
 
 void add_in_cache(const Group& group) {
   add_floors(group);
+  group.add({"causal_mask"}, copy(), {Goal::speed, 0.8});
+  group.add({"cross_entropy"}, copy(), {Goal::time, 7});
   for (const Call& call : {Call{"compress_bits"}, {"compress_bits", u8}, {"expand_bits"}}) {
     group.add(call, highway(best_highway), {Goal::speed, 1});
   }
   const std::vector<Call> calls{{"compress"},        {"compress", u8}, {"expand"},
                                 {"where"},           {"compare"},      {"minimum4"},
-                                {"minimum4_winner"}, {"reverse"},      {"mirror_rgb", u8}};
+                                {"minimum4_winner"}, {"causal_mask"},  {"reverse"},
+                                {"mirror_rgb", u8},  {"cross_entropy"}};
   for (const Call& call : calls) group.add(call, loop("native"), {Goal::speed, 0.95});
 }
 
@@ -147,9 +150,16 @@ void add_beyond_cache(const Group& group) {
   }
 }
 
-const std::vector<Call> one_of_each_family{{"compare"},  {"count", u8}, {"minimum4_winner"},
-                                           {"compress"}, {"expand"},    {"where"},
-                                           {"reverse"}};
+const std::vector<Call> one_of_each_family{
+    {"compare"}, {"count", u8}, {"minimum4_winner"}, {"compress"}, {"expand"},
+    {"where"},   {"reverse"},   {"causal_mask"},     {"mse"},      {"cross_entropy"}};
+
+void add_threads(const Group& group) {
+  const Call alone{"cross_entropy_32k", f32, 256 * Index{32768}};
+  Call paired = alone;
+  paired.threads = 2;
+  group.add(paired, itself("two_over_one", "one thread", alone), {Goal::speed, 1.6});
+}
 
 void add_default_threads(const Group& group) {
   for (Call call : one_of_each_family) {
@@ -198,6 +208,7 @@ std::vector<Target> all_targets() {
   add_avx2({targets, "avx2", "avx2"});
   add_densities({targets, "density"});
   add_small_calls({targets, "small"});
+  add_threads({targets, "threads"});
   add_default_threads({targets, "default"});
   add_beyond_cache({targets, "memory"});
   add_ten_times({targets, "tenfold"});
