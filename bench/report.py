@@ -34,6 +34,8 @@ CHART_STYLE: Any = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
     "font.family": "sans-serif",
     "font.size": 9,
     "legend.frameon": False,
