@@ -79,7 +79,7 @@ template <class T, auto Formula>
     for (Index j = 0; j < count; j += lanes<T>) {
       const Index at = (i + j) * sizeof(T);
       const auto rest = left - j;
-      const auto counted = xsimd::batch_bool_cast<T>(from_bits<UintOf<T>>(word >> j));
+      const auto counted = lanes_where<T>(word >> j);
       const Terms<T> terms =
           Formula(load<T>(pairs.x + at, rest), load<T>(pairs.target + at, rest), beta);
       const Vec<T> loss = or_zero(counted, terms.loss);
@@ -115,12 +115,11 @@ template <class Label>
     const Index count = std::min(word_bits, n - i);
     Word is_ignored = 0;
     Word is_stray = 0;
-#pragma GCC unroll 1
-    for (Index j = 0; j < count; j += lanes<Label>) {
-      const Vec<Label> label = load<Label>(labels + (i + j) * sizeof(Label), count - j);
+    for_each_step<lanes<Label>>(count, [&](Index j, auto left) {
+      const Vec<Label> label = load<Label>(labels + (i + j) * sizeof(Label), left);
       is_ignored |= (label == ignored).mask() << j;
       is_stray |= ((label < Label{0}) | (label > last_class)).mask() << j;
-    }
+    });
     const Word word = words(i, count) & ~(is_ignored & can_ignore);
     counted[i / word_bits] = word;
     result.counted += std::popcount(word);

@@ -9,7 +9,7 @@ namespace lanewise::LANEWISE_TIER {
 namespace {
 
 /// How many exponentials are taken side by side.
-constexpr std::size_t abreast = lanes < float >> 2 ? 4 : 1;
+constexpr std::size_t abreast = unrolled ? 4 : 1;
 
 template <class T>
 Vec<T> splat(double value) {
@@ -17,11 +17,16 @@ Vec<T> splat(double value) {
 }
 
 template <class T>
-RowScore<Vec<T>> score_lanes(const RowSums<Vec<T>>& sums, const Smoothing& smoothing,
+Vec<T> label_power(const RowSums<Vec<T>>& sums) {
+  return exp_nonpositive<T, 1>({sums.label_logit})[0];
+}
+
+/// `own` is the `label_power`, which a caller may start on early.
+template <class T>
+RowScore<Vec<T>> score_lanes(const RowSums<Vec<T>>& sums, Vec<T> own, const Smoothing& smoothing,
                              double grad_scale) {
   const Vec<T> on_label = sums.label_weight * splat<T>(smoothing.on_label);
   const Vec<T> on_classes = splat<T>(smoothing.on_classes);
-  const Vec<T> own = exp_nonpositive<T, 1>({sums.label_logit})[0];
   const Vec<T> total = own + sums.others;
   const Vec<T> inverse = T{1} / total;
   const Vec<T> rounded_away = sums.others - (total - own);
@@ -45,9 +50,9 @@ class Columns {
   Columns(const std::byte* x, Index classes, Index room) : classes_(classes) {
     Index c = 0;
     do {
-      Square<T> square = array_of<lanes<T>>([&](Index row) {
-        const Index at = row * classes + c;
-        return load<T>(x + at * sizeof(T), room - at);
+      Square<T> square;
+      for_each_row(c, room, [&](Index row, Index at, auto left) {
+        square[row] = load<T>(x + at * sizeof(T), left);
       });
       transpose<T>(square);
 #pragma GCC unroll 16
@@ -101,15 +106,24 @@ class Columns {
     for (Index c = (classes_ - 1) / lanes<T> * lanes<T>; c >= 0; c -= lanes<T>) {
       Square<T> square = array_of<lanes<T>>([&](Index k) { return columns_[c + k]; });
       transpose<T>(square);
-#pragma GCC unroll 16
-      for (Index row = 0; row < lanes<T>; ++row) {
-        const Index at = row * classes_ + c;
-        store(out + at * sizeof(T), square[row], room - at);
-      }
+      for_each_row(c, room, [&](Index row, Index at, auto left) {
+        store(out + at * sizeof(T), square[row], left);
+      });
     }
   }
 
  private:
+  /// Calls `visit(row, position, left)` for each row's vector from class `c` on.
+  void for_each_row(Index c, Index room, auto visit) const {
+    const auto visit_all = [&](auto left) {
+#pragma GCC unroll 16
+      for (Index row = 0; row < lanes<T>; ++row) {
+        visit(row, row * classes_ + c, left - (row * classes_ + c));
+      }
+    };
+    (lanes<T> - 1) * classes_ + c + lanes<T> <= room ? visit_all(Whole{}) : visit_all(room);
+  }
+
   /// A broadcast from memory is cheaper than a conversion.
   static Vec<T> number(Index c) {
     static constexpr auto numbers = [] {
@@ -176,42 +190,89 @@ template <class T>
   RowValues<T> weights;
   if (weighted) weights.fill(block.rows, [&](Index row) { return block.label_weights[row]; });
 
-  double total = 0;
+  const auto counted = [&](Index row) {
+    return lanes_where<T>(block.counted[row / word_bits] >> row % word_bits);
+  };
+
+  std::array<RowSums<Vec<T>>, max_short_rows / lanes<T>> all_sums;
   for (Index row = 0; row < block.rows; row += lanes<T>) {
     const Index first = row * block.classes;
     const Index room = block.rows * block.classes - first;
     const Vec<T> label = labels.from(row);
-    const auto counted = xsimd::batch_bool_cast<T>(
-        from_bits<UintOf<T>>(block.counted[row / word_bits] >> row % word_bits));
-
     Columns<T> columns(block.x + first * sizeof(T), block.classes, room);
-    RowSums<Vec<T>> sums;
+    RowSums<Vec<T>>& sums = all_sums[row / lanes<T>];
     sums.label_weight = weighted ? weights.from(row) : Vec<T>(T{1});
     sums.label_logit = columns.find_peaks(label);
     sums.shortfall = smoothing.on_class != 0
                          ? columns.shortfall(block.class_weights, smoothing.on_class)
                          : Vec<T>(T{0});
+    const Vec<T> own = label_power<T>(sums);
     sums.others = columns.exponentiate(label);
-    const RowScore<Vec<T>> score = score_lanes<T>(sums, smoothing, block.grad_scale);
-
-    const Vec<T> loss = or_zero(counted, score.loss);
-    total += xsimd::reduce_add(loss);
-    if (block.each != nullptr) store(block.each + row * sizeof(T), loss, block.rows - row);
     if (block.grad == nullptr) continue;
-    columns.make_slopes(score, label, counted, block.class_weights,
-                        smoothing.on_class * block.grad_scale);
-    // In place, the next rows are still to be read.
-    const bool in_place = block.grad == block.x;
-    columns.write(block.grad + first * sizeof(T),
-                  in_place ? std::min(room, lanes<T> * block.classes) : room);
+
+    columns.make_slopes(score_lanes<T>(sums, own, smoothing, block.grad_scale), label, counted(row),
+                        block.class_weights, smoothing.on_class * block.grad_scale);
+    // In place, the last row's vector runs into logits that are still to be read.
+    const Index group = lanes<T> * block.classes;
+    const bool spoils_next = block.grad == block.x && room > group;
+    std::byte* const out = block.grad + first * sizeof(T);
+    const Vec<T> next = spoils_next ? load<T>(out + group * sizeof(T), room - group) : T{0};
+    columns.write(out, room);
+    if (spoils_next) store(out + group * sizeof(T), next, room - group);
   }
-  return total;
+
+  // A log is a long chain of steps. In a loop of their own, several are under way at once.
+  return sum_steps<T, lanes<T>>(block.rows, [&](Index row, auto left) {
+    const RowSums<Vec<T>>& sums = all_sums[row / lanes<T>];
+    const Vec<T> own = label_power<T>(sums);
+    const Vec<T> loss = or_zero(counted(row), score_lanes<T>(sums, own, smoothing, 0).loss);
+    if (block.each != nullptr) store(block.each + row * sizeof(T), loss, left);
+    return loss;
+  });
 }
 
 // Long rows.
 
+/// `Count` vectors from element `first` on. Only a lone one can be partial.
+template <class T, std::size_t Count, class Left>
+struct Group {
+  static constexpr Index length = Index{Count} * lanes<T>;
+
+  /// `make(i, left)` for each vector.
+  Several<T, Count> map(auto make) const {
+    return array_of<Count>([&](Index k) { return make(first + k * lanes<T>, left); });
+  }
+
+  void store_to(std::byte* out, const Several<T, Count>& vectors) const {
+#pragma GCC unroll 4
+    for (Index k = 0; k < Index{Count}; ++k) {
+      store(out + (first + k * lanes<T>)*sizeof(T), vectors[k], left);
+    }
+  }
+
+  Index first;
+  Left left;
+};
+
+/// Calls `visit(group)` for the elements from `begin` to `end`.
 template <class T>
-constexpr Index step = Index{abreast} * lanes<T>;
+void for_each_group(Index begin, Index end, auto visit) {
+  using Wide = Group<T, abreast, Whole>;
+  Index i = begin;
+  for (; i + Wide::length <= end; i += Wide::length) visit(Wide{i, {}});
+#pragma GCC unroll 1
+  for (; i + lanes<T> <= end; i += lanes<T>) visit(Group<T, 1, Whole>{i, {}});
+  if (i < end) visit(Group<T, 1, Index>{i, end - i});
+}
+
+/// Adds up the vectors that `terms(group)` returns.
+template <class T>
+double sum_groups(Index n, auto terms) {
+  return sum_in_spans<T, Group<T, abreast, Whole>::length>(
+      n, [&](Index begin, Index end, auto add) {
+        for_each_group<T>(begin, end, [&](auto group) { add(sum_of<T>(terms(group))); });
+      });
+}
 
 /// Lanes from `left` on are `padding`.
 template <class T>
@@ -220,8 +281,7 @@ Vec<T> load_padded(const std::byte* x, Index i, auto left, Vec<T> padding) {
   if constexpr (is_whole<decltype(left)>) {
     return vector;
   } else {
-    const auto inside = from_bits<UintOf<T>>(low_bits(std::max<Index>(left, 0)));
-    return select(xsimd::batch_bool_cast<T>(inside), vector, padding);
+    return select(lanes_where<T>(low_bits(left)), vector, padding);
   }
 }
 
@@ -230,36 +290,28 @@ Vec<T> load_weights(const std::byte* weights, Index i, auto left) {
   return weights != nullptr ? load<T>(weights + i * sizeof(T), left) : Vec<T>(T{1});
 }
 
-/// `make(i, left)` for each vector of the step that starts at `first`.
-template <class T>
-auto vectors_of_step(Index first, auto left, auto make) {
-  return array_of<abreast>(
-      [&](Index k) { return make(first + k * lanes<T>, left - k * lanes<T>); });
-}
-
 template <class T>
 [[gnu::flatten]] double peak(const std::byte* x, Index n) {
   const Vec<T> lowest(-infinity<T>);
-  auto peaks = array_of<abreast>([&](Index /*k*/) { return lowest; });
-  for_each_step<step<T>>(n, [&](Index first, auto left) {
-    const auto logits = vectors_of_step<T>(
-        first, left, [&](Index i, auto rest) { return load_padded<T>(x, i, rest, lowest); });
-    peaks = array_of<abreast>([&](Index k) { return at_least(logits[k], peaks[k]); });
+  Vec<T> peak = lowest;
+  for_each_group<T>(0, n, [&](auto group) {
+    const auto logits =
+        group.map([&](Index i, auto left) { return load_padded<T>(x, i, left, lowest); });
+    peak = at_least(fold<T>(logits, [](Vec<T> a, Vec<T> b) { return at_least(a, b); }), peak);
   });
-  for (std::size_t k = 1; k < abreast; ++k) peaks[0] = at_least(peaks[k], peaks[0]);
-  return xsimd::reduce_max(peaks[0]);
+  return xsimd::reduce_max(peak);
 }
 
 template <class T>
 [[gnu::flatten]] double shortfall(const std::byte* x, Index n, double peak,
                                   const std::byte* weights, double on_class) {
   const Vec<T> top = splat<T>(peak);
-  return sum_steps<T, step<T>>(n, [&](Index first, auto left) {
+  return sum_groups<T>(n, [&](auto group) {
     // Scaling each term keeps a few logits at the type's lowest value from overflowing the sum.
-    return sum_of<T>(vectors_of_step<T>(first, left, [&](Index i, auto rest) {
-      return (top - load_padded<T>(x, i, rest, top)) *
-             (load_weights<T>(weights, i, rest) * splat<T>(on_class));
-    }));
+    return group.map([&](Index i, auto left) {
+      return (top - load_padded<T>(x, i, left, top)) *
+             (load_weights<T>(weights, i, left) * splat<T>(on_class));
+    });
   });
 }
 
@@ -267,46 +319,40 @@ template <class T>
 [[gnu::flatten]] double exponentials(const std::byte* x, Index n, double peak, Index label,
                                      std::byte* out) {
   const Vec<T> top = splat<T>(peak);
-  return sum_steps<T, step<T>>(n, [&](Index first, auto left) {
-    auto powers = exp_nonpositive<T>(vectors_of_step<T>(first, left, [&](Index i, auto rest) {
-      return load_padded<T>(x, i, rest, Vec<T>(-infinity<T>)) - top;
+  return sum_groups<T>(n, [&](auto group) {
+    const auto powers = exp_nonpositive<T>(group.map([&](Index i, auto left) {
+      return load_padded<T>(x, i, left, Vec<T>(-infinity<T>)) - top;
     }));
-#pragma GCC unroll 4
-    for (Index j = 0; j < step<T>; j += lanes<T>) {
-      store(out + (first + j) * sizeof(T), powers[j / lanes<T>], left - j);
-    }
-    if (static_cast<u64>(label - first) < step<T>) [[unlikely]] {
-      const Word others = ~(Word{1} << (label - first));
-      powers = array_of<abreast>([&](Index k) {
-        return or_zero(xsimd::batch_bool_cast<T>(from_bits<UintOf<T>>(others >> k * lanes<T>)),
-                       powers[k]);
-      });
-    }
-    return sum_of<T>(powers);
+    group.store_to(out, powers);
+    if (static_cast<u64>(label - group.first) >= group.length) [[likely]]
+      return powers;
+    const Word others = ~(Word{1} << (label - group.first));
+    return group.map([&](Index i, auto /*left*/) {
+      return or_zero(lanes_where<T>(others >> (i - group.first)),
+                     powers[(i - group.first) / lanes<T>]);
+    });
   });
 }
 
 template <class T>
 [[gnu::flatten]] RowScore<double> score(const RowSums<double>& sums, const Smoothing& smoothing,
                                         double grad_scale) {
-  const RowScore<Vec<T>> lanes_alike =
-      score_lanes<T>({splat<T>(sums.label_logit), splat<T>(sums.others), splat<T>(sums.shortfall),
-                      splat<T>(sums.label_weight)},
-                     smoothing, grad_scale);
-  return {lanes_alike.loss.first(), lanes_alike.factor.first(), lanes_alike.label_slope.first()};
+  const RowSums<Vec<T>> alike{splat<T>(sums.label_logit), splat<T>(sums.others),
+                              splat<T>(sums.shortfall), splat<T>(sums.label_weight)};
+  const RowScore<Vec<T>> row = score_lanes<T>(alike, label_power<T>(alike), smoothing, grad_scale);
+  return {row.loss.first(), row.factor.first(), row.label_slope.first()};
 }
 
 template <class T>
 [[gnu::flatten]] void slopes(std::byte* powers, Index n, const RowScore<double>& score, Index label,
                              const std::byte* weights, double on_class) {
   const Vec<T> factor = splat<T>(score.factor);
-  for_each_step<step<T>>(n, [&](Index first, auto left) {
-#pragma GCC unroll 4
-    for (Index j = 0; j < step<T>; j += lanes<T>) {
-      std::byte* const at = powers + (first + j) * sizeof(T);
-      const Vec<T> smoothed = load_weights<T>(weights, first + j, left - j) * splat<T>(on_class);
-      store(at, xsimd::fms(load<T>(at, left - j), factor, smoothed), left - j);
-    }
+  for_each_group<T>(0, n, [&](auto group) {
+    const auto slope = [&](Index i, auto left) {
+      return xsimd::fms(load<T>(powers + i * sizeof(T), left), factor,
+                        load_weights<T>(weights, i, left) * splat<T>(on_class));
+    };
+    group.store_to(powers, group.map(slope));
   });
   if (label >= 0 && label < n) {
     store_scalar(powers + label * sizeof(T), static_cast<T>(score.label_slope));

@@ -63,7 +63,10 @@ class CrossEntropy {
   }
 
  private:
-  bool is_short() const { return classes_ > 0 && classes_ <= max_short_row; }
+  /// A few rows would leave most lanes idle, so they go the long way unless they are very short.
+  bool is_short() const {
+    return classes_ > 0 && classes_ <= max_short_row && classes_ / 8 <= labels_.rows();
+  }
 
   const std::byte* read_class_weights(Index first, Index n, std::byte* tile) const {
     return class_weights_ ? class_weights_->read(first, n, tile) : nullptr;

@@ -3,6 +3,7 @@
 // exp, log and sums, in f32 and f64. The losses need only part of each function's domain, which
 // halves the work of xsimd's general ones.
 
+#include <functional>
 #include <limits>
 #include <numbers>
 
@@ -21,6 +22,12 @@ inline constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
 template <class T>
 inline constexpr T integer_base = static_cast<T>(u64{1} << fraction_bits<T>);
 
+/// `from_bits` for floats.
+template <class T>
+Bool<T> lanes_where(Word bits) {
+  return xsimd::batch_bool_cast<T>(from_bits<UintOf<T>>(bits));
+}
+
 template <class T>
 Vec<T> or_zero(Bool<T> kept, Vec<T> x) {
   return x & xsimd::bitwise_cast(kept);
@@ -31,13 +38,20 @@ Vec<T> or_zero(Bool<T> kept, Vec<T> x) {
 template <class T, std::size_t Count>
 using Several = std::array<Vec<T>, Count>;
 
+/// Combines them in pairs, and those in pairs again.
 template <class T, std::size_t Count>
-Vec<T> sum_of(const Several<T, Count>& x) {
+Vec<T> fold(const Several<T, Count>& x, auto combine) {
   if constexpr (Count == 1) {
     return x[0];
   } else {
-    return sum_of<T>(array_of<Count / 2>([&](Index k) { return x[k] + x[k + Count / 2]; }));
+    return fold<T>(array_of<Count / 2>([&](Index k) { return combine(x[k], x[k + Count / 2]); }),
+                   combine);
   }
+}
+
+template <class T, std::size_t Count>
+Vec<T> sum_of(const Several<T, Count>& x) {
+  return fold<T>(x, std::plus<>{});
 }
 
 /// The constant term comes first.
@@ -111,22 +125,27 @@ Vec<T> log_finite(Vec<T> x) {
   return xsimd::fma(s, polynomial<T, 1>({s * s}, terms)[0], exponent * std::numbers::ln2_v<T>);
 }
 
-/// Adds up the lanes of each `step(i, left)`, as `for_each_step` calls it. A lane takes only a few
-/// terms before it is emptied into a double, so that it swallows no small ones.
+/// Calls `span(begin, end, add)` for every few `Step`s of `n` elements, and sums the vectors that
+/// it passes to `add`. Each span empties the lanes into a double, so that they swallow no small
+/// terms.
 template <class T, Index Step>
-double sum_steps(Index n, auto step) {
-  constexpr Index steps_in_lanes = 16;
+double sum_in_spans(Index n, auto span) {
+  constexpr Index length = 16 * Step;
   double total = 0;
-  Index i = 0;
-  while (i + Step <= n) {
-    const Index last = std::min(n - Step, i + (steps_in_lanes - 1) * Step);
+  for (Index begin = 0; begin < n; begin += length) {
     Vec<T> sum(T{0});
-#pragma GCC unroll 1
-    for (; i <= last; i += Step) sum += step(i, Whole{});
+    span(begin, std::min(n, begin + length), [&](Vec<T> terms) { sum += terms; });
     total += xsimd::reduce_add(sum);
   }
-  if (i < n) total += xsimd::reduce_add(step(i, n - i));
   return total;
+}
+
+/// Sums the vectors that `step(i, left)` returns for every `Step` elements of `n`.
+template <class T, Index Step>
+double sum_steps(Index n, auto step) {
+  return sum_in_spans<T, Step>(n, [&](Index begin, Index end, auto add) {
+    for_each_step<Step>(end - begin, [&](Index i, auto left) { add(step(begin + i, left)); });
+  });
 }
 
 }  // namespace lanewise::LANEWISE_TIER
