@@ -45,21 +45,27 @@ void score_row(LossKind kind, const Array& x, std::int64_t row, std::int64_t lab
   std::vector<Number> logits(classes);
   for (std::int64_t c = 0; c < classes; ++c) logits[c] = x.number(row * classes + c);
   const Number peak = *std::max_element(logits.begin(), logits.end());
-  Number total = 0;
-  for (const Number logit : logits) total += exp_of(logit - peak);
-  const Number log_total = std::log(total);
+  // The label is summed apart, since even a `Number` rounds away what a certain label leaves.
+  Number others = 0;
+  for (std::int64_t c = 0; c < classes; ++c) others += c == label ? 0 : exp_of(logits[c] - peak);
+  const Number own = exp_of(logits[label] - peak);
+  const Number total = own + others;
+  const Number log_total = std::log1p(own - 1 + others);
 
+  // The loss against the label, and the mean of the losses against every class.
   const Number smoothing = settings.label_smoothing;
-  Number target_total = 0;
-  for (std::int64_t c = 0; c < classes; ++c) {
-    if (c != label && smoothing == 0) continue;
-    const Number target = weight(c) * (smoothing / classes + (c == label ? 1 - smoothing : 0));
-    out.each[row] -= target * (logits[c] - peak - log_total);
-    slopes[c] = -target;
-    target_total += target;
+  const Number on_label = (1 - smoothing) * weight(label);
+  const auto on_class = [&](std::int64_t c) { return smoothing / classes * weight(c); };
+  Number on_classes = 0;
+  out.each[row] = on_label * (peak - logits[label] + log_total);
+  for (std::int64_t c = 0; smoothing > 0 && c < classes; ++c) {
+    out.each[row] += on_class(c) * (peak - logits[c] + log_total);
+    on_classes += on_class(c);
   }
   for (std::int64_t c = 0; c < classes; ++c) {
-    slopes[c] += target_total * exp_of(logits[c] - peak) / total;
+    const Number probability = exp_of(logits[c] - peak) / total;
+    slopes[c] = on_label * (c == label ? -others / total : probability) +
+                (on_classes * probability - on_class(c));
   }
 }
 

@@ -24,6 +24,13 @@ std::int64_t set_in(const Mask& mask) { return count(mask, {{.max_threads = 1}})
 using A = Arrays&;
 using E = const Execution&;
 
+template <auto PairLoss>
+void pair_loss(A a, E e) {
+  a.returned = PairLoss(a.x.view(), strided(a.y),
+                        {.mask = bits(a), .grad = a.out.mutable_view(), .execution = e})
+                   .sum;
+}
+
 constexpr Workload table[] = {
     {"compare",
      [](A a, E e) {
@@ -117,6 +124,25 @@ constexpr Workload table[] = {
      [](A a, E e) {
        band_mask(a.x.view(), a.x.mutable_view(),
                  {.right = 9, .lengths = a.lengths.view(), .execution = e});
+     }},
+    {"mse", pair_loss<mse>},
+    {"l1", pair_loss<l1>},
+    {"smooth_l1", pair_loss<smooth_l1>},
+    {"bce", pair_loss<bce>},
+    {"nll",
+     [](A a, E e) {
+       a.returned =
+           nll(a.x.view(), a.lengths.view(), {.grad = a.out.mutable_view(), .execution = e}).sum;
+     },
+     false},
+    {"cross_entropy in place",
+     [](A a, E e) {
+       a.returned = cross_entropy(a.x.view(), a.lengths.view(),
+                                  {.label_smoothing = 0.1,
+                                   .mask = a.row_mask.view(),
+                                   .grad = a.x.mutable_view(),
+                                   .execution = e})
+                        .sum;
      }},
 };
 
