@@ -47,8 +47,8 @@ class LANEWISE_API Tensor : public MutableView {
   /// Rows [begin, end) along axis 0, on the same storage.
   Tensor slice(std::int64_t begin, std::int64_t end) const;
 
-  /// This tensor if it has that type. Otherwise a copy, from any number type through f64 to a
-  /// float type. A value beyond the type's range becomes infinite.
+  /// This tensor if it has that type. Otherwise a copy, from any number type to a float type. It
+  /// rounds to f64, then f32, then a half, as far as needed; a value too large becomes infinite.
   Tensor to(ElementType type) const;
 
   /// The elements in row-major order, converted as by `to`.

@@ -6,95 +6,49 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <type_traits>
 
 #include "lanewise/reverse.hpp"
+#include "ops/blocks.hpp"
 #include "ops/check.hpp"
 
 namespace lanewise::detail {
 namespace {
 
-template <class T>
-constexpr bool is_half = std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>;
+bool is_float(DType dtype) { return dtype >= DType::f16 && dtype <= DType::f64; }
 
-using Widen = void(const void* data, std::int64_t first, std::span<double> out);
-using Narrow = void(std::span<const double> values, double scale, void* data, std::int64_t first);
-
-template <class T>
-void widen(const void* data, std::int64_t first, std::span<double> out) {
-  // A mask of bool may hold any non-zero byte.
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-  using Number = std::conditional_t<is_half<T>, float, T>;
-  const Stored* in = static_cast<const Stored*>(data) + first;
-  for (double& value : out) value = static_cast<double>(static_cast<Number>(*in++));
+template <class Stored, class Number = Stored>
+void widen_from(const std::byte* from, std::span<double> to) {
+  const auto* element = reinterpret_cast<const Stored*>(from);
+  for (double& value : to) value = static_cast<double>(static_cast<Number>(*element++));
 }
 
-template <class T>
-void narrow(std::span<const double> values, double scale, void* data, std::int64_t first) {
-  T* out = static_cast<T*>(data) + first;
-  for (const double value : values) {
-    if constexpr (is_half<T>) {
-      *out++ = T::from(value * scale);
-    } else {
-      *out++ = static_cast<T>(value * scale);
-    }
-  }
+void widen(const std::byte* from, DType dtype, std::span<double> to) {
+  using enum DType;
+  if (dtype == boolean) return widen_from<std::uint8_t, bool>(from, to);
+  if (dtype == i8) return widen_from<std::int8_t>(from, to);
+  if (dtype == i16) return widen_from<std::int16_t>(from, to);
+  if (dtype == i32) return widen_from<std::int32_t>(from, to);
+  if (dtype == i64) return widen_from<std::int64_t>(from, to);
+  if (dtype == u8) return widen_from<std::uint8_t>(from, to);
+  if (dtype == u16) return widen_from<std::uint16_t>(from, to);
+  if (dtype == u32) return widen_from<std::uint32_t>(from, to);
+  if (dtype == u64) return widen_from<std::uint64_t>(from, to);
+  if (dtype == f64) return widen_from<double>(from, to);
+  convert_floats(from, dtype, std::ssize(to), std::as_writable_bytes(to).data(), f64);
 }
 
-/// Null for an opaque type.
-Widen* widener(DType dtype) {
-  switch (dtype) {
-    case DType::boolean:
-      return widen<bool>;
-    case DType::i8:
-      return widen<std::int8_t>;
-    case DType::i16:
-      return widen<std::int16_t>;
-    case DType::i32:
-      return widen<std::int32_t>;
-    case DType::i64:
-      return widen<std::int64_t>;
-    case DType::u8:
-      return widen<std::uint8_t>;
-    case DType::u16:
-      return widen<std::uint16_t>;
-    case DType::u32:
-      return widen<std::uint32_t>;
-    case DType::u64:
-      return widen<std::uint64_t>;
-    case DType::f16:
-      return widen<float16>;
-    case DType::bf16:
-      return widen<bfloat16>;
-    case DType::f32:
-      return widen<float>;
-    case DType::f64:
-      return widen<double>;
-    default:
-      return nullptr;
-  }
-}
-
-/// Null for a type that is no float.
-Narrow* narrower(DType dtype) {
-  switch (dtype) {
-    case DType::f16:
-      return narrow<float16>;
-    case DType::bf16:
-      return narrow<bfloat16>;
-    case DType::f32:
-      return narrow<float>;
-    case DType::f64:
-      return narrow<double>;
-    default:
-      return nullptr;
+void narrow(std::span<const double> from, std::byte* to, DType dtype) {
+  if (dtype == DType::f64) {
+    std::memcpy(to, from.data(), from.size_bytes());
+  } else {
+    convert_floats(std::as_bytes(from).data(), DType::f64, std::ssize(from), to, dtype);
   }
 }
 
 /// The bits of a word that are not a float's sign. A word holds whole floats.
 std::uint64_t magnitude_bits(ElementType type) {
   std::uint64_t signs = 0;
-  if (narrower(type.dtype()) != nullptr) {
+  if (is_float(type.dtype())) {
     const std::int64_t width = 8 * type.size();
     for (std::int64_t bit = width - 1; bit < 64; bit += width) signs |= std::uint64_t{1} << bit;
   }
@@ -116,7 +70,7 @@ bool is_zero(const std::byte* row, std::int64_t bytes, std::uint64_t magnitude) 
 }  // namespace
 
 void require_float_target(const char* call, ElementType type) {
-  if (narrower(type.dtype()) != nullptr) return;
+  if (is_float(type.dtype())) return;
   Check(call).fail_dtype({"the result", View(nullptr, type, {0})}, {"f16, bf16, f32 or f64"});
 }
 
@@ -124,15 +78,15 @@ void convert(const char* call, const View& x, double scale, const MutableView& o
   if (scale == 1 && x.type() == out.type()) return reverse(x, {}, out);
   require_float_target(call, out.type());
   Check(call).numeric({"the tensor", x});
-  Widen* const load = widener(x.dtype());
-  Narrow* const store = narrower(out.dtype());
 
-  std::array<double, 512> buffer;
-  for (std::int64_t first = 0; first < x.size(); first += std::ssize(buffer)) {
-    const auto block =
-        std::span(buffer).first(std::min<std::int64_t>(buffer.size(), x.size() - first));
-    load(x.data(), first, block);
-    store(block, scale, out.data(), first);
+  const auto* from = static_cast<const std::byte*>(x.data());
+  auto* to = static_cast<std::byte*>(out.data());
+  std::array<double, block_bytes / sizeof(double)> buffer;
+  for (Index first = 0; first < x.size(); first += std::ssize(buffer)) {
+    const auto block = std::span(buffer).first(std::min<Index>(buffer.size(), x.size() - first));
+    widen(from + first * x.type().size(), x.dtype(), block);
+    for (double& value : block) value *= scale;
+    narrow(block, to + first * out.type().size(), out.dtype());
   }
 }
 
