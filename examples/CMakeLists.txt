@@ -19,3 +19,8 @@ lanewise_add_example(strip_spaces)
 add_test(NAME example.strip_spaces
          COMMAND sh ${scripts}/strip_spaces.sh ${CMAKE_CROSSCOMPILING_EMULATOR}
                  $<TARGET_FILE:strip_spaces>)
+
+lanewise_add_example(char_model)
+add_test(NAME example.char_model
+         COMMAND sh ${scripts}/char_model.sh ${CMAKE_CROSSCOMPILING_EMULATOR}
+                 $<TARGET_FILE:char_model>)

@@ -1,0 +1,64 @@
+// Trains a next-character model on the lines of a text file, through SequencerCriterion and a zero
+// mask, and prints the loss of each epoch.
+
+#include "char_model.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <cstdio>
+#include <fstream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+constexpr std::size_t batch_size = 32;
+constexpr std::size_t max_line = 256;  // longer lines are split, to bound a batch's memory
+
+std::vector<char_model::Batch> read_batches(std::istream& file) {
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(file, line);) {
+    for (std::size_t at = 0; at < line.size(); at += max_line) {
+      lines.push_back(line.substr(at, max_line));
+    }
+  }
+  std::vector<char_model::Batch> batches;
+  for (std::size_t at = 0; at < lines.size(); at += batch_size) {
+    batches.emplace_back(std::span(lines).subspan(at, std::min(batch_size, lines.size() - at)));
+  }
+  return batches;
+}
+
+bool parse_positive(std::string_view text, int& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size() && value > 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int epochs = 10;
+  if (argc < 2 || argc > 3 || (argc == 3 && !parse_positive(argv[2], epochs))) {
+    std::fputs("usage: char_model FILE [EPOCHS], where EPOCHS is 1 or more\n", stderr);
+    return 2;
+  }
+
+  std::ifstream file(argv[1], std::ios::binary);
+  const std::vector<char_model::Batch> batches = read_batches(file);
+  if (!file.eof()) {
+    std::perror(argv[1]);
+    return 1;
+  }
+  if (batches.empty()) {
+    std::fprintf(stderr, "%s: no text to train on\n", argv[1]);
+    return 1;
+  }
+
+  char_model::Model model;
+  for (int epoch = 1; epoch <= epochs; ++epoch) {
+    std::printf("epoch %d: loss %.4f\n", epoch, char_model::train_epoch(model, batches));
+  }
+}
