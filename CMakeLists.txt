@@ -24,8 +24,10 @@ include(cmake/Tiers.cmake)
 
 lanewise_require(xsimd)
 
-file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.cpp src/ops/*.cpp src/nn/*.cpp src/c/*.cpp)
-add_library(lanewise ${sources})
+add_library(lanewise)
+foreach(layer runtime ops nn c)
+  lanewise_add_folder(lanewise src/${layer})
+endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_library_options(lanewise)
 target_compile_features(lanewise PUBLIC cxx_std_20)

@@ -30,14 +30,14 @@ consteval auto make_shuffle_table(bool expanding) {
 }
 
 template <int Lanes, int Parts, class Entry = std::int8_t>
-alignas(64) inline constexpr auto compress_table = make_shuffle_table<Entry, Lanes, Parts>(false);
+alignas(64) static constexpr auto compress_table = make_shuffle_table<Entry, Lanes, Parts>(false);
 
 template <int Lanes, int Parts, class Entry = std::int8_t>
-alignas(64) inline constexpr auto expand_table = make_shuffle_table<Entry, Lanes, Parts>(true);
+alignas(64) static constexpr auto expand_table = make_shuffle_table<Entry, Lanes, Parts>(true);
 
 /// The byte shuffle that reverses the `Size`-byte lanes of `Bytes` bytes.
 template <int Bytes, int Size>
-alignas(Bytes) inline constexpr auto reversal = [] {
+alignas(Bytes) static constexpr auto reversal = [] {
   std::array<std::uint8_t, Bytes> control{};
   for (int i = 0; i < Bytes; ++i) {
     control[i] = static_cast<std::uint8_t>(Bytes - Size - i / Size * Size + i % Size);

@@ -9,8 +9,8 @@ check_cxx_symbol_exists(__aarch64__ "" lanewise_target_is_arm)
 # sealed: merged into one, in which every symbol but the kernel table is local.
 function(lanewise_add_tier tier)
   set(objects lanewise_${tier})
-  file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernels/*.cpp)
-  add_library(${objects} OBJECT ${kernels})
+  add_library(${objects} OBJECT)
+  lanewise_add_folder(${objects} src/kernels)
   lanewise_library_options(${objects})
   target_include_directories(${objects} PRIVATE
     ${PROJECT_SOURCE_DIR}/arch/${tier} ${PROJECT_SOURCE_DIR}/arch)

@@ -53,7 +53,7 @@ Index count_and_write(const Chunks& chunks, Index n, Index room, bool surely_fit
 }
 
 /// Returns whether the call is in place.
-bool check_output(const Check& check, const Arg& x, const Arg& out) {
+bool check_packed_output(const Check& check, const Arg& x, const Arg& out) {
   check.same_type(out, x);
   check.writable(out);
   if (!Check::overlap(out.array, x.array)) return false;
@@ -98,7 +98,7 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check_packed_output(check, input, result);
   check.apart(result, selects);
 
   if (!options.axis) {
@@ -136,7 +136,7 @@ std::int64_t compress(const Bits& x, const Mask& mask, const MutableBits& out,
   check.rank_1(input);
   check.rank_1(result);
   check.broadcasts(selects, input);
-  check_output(check, input, result);
+  check_packed_output(check, input, result);
   check.apart(result, selects);
 
   const KernelTable& table = kernels();
@@ -180,7 +180,7 @@ std::int64_t compress_if(const View& x, Compare op, const Scalar& value, const M
   check.known("op", op, Compare::not_equal);
   check.numeric(input);
   check.rank_1(result);
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check_packed_output(check, input, result);
 
   const Interval interval = interval_of(op, value, x.type());
   const Flat from(input.array);

@@ -108,7 +108,7 @@ void reverse_in_place(const Geometry& array, unsigned axes, const Execution& exe
 }
 
 /// Returns whether the call is in place.
-bool check_output(const Check& check, const Arg& x, const Arg& out) {
+bool check_like_input(const Check& check, const Arg& x, const Arg& out) {
   check.same_type(out, x);
   check.same_shape(out, x);
   check.writable(out);
@@ -122,7 +122,7 @@ void reverse(const View& x, const Axes& axes, const MutableView& out, const Opti
   const Arg input("x", x);
   const Arg result("out", out);
   const unsigned reversed = check.distinct_axes(axes, x.rank());
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check_like_input(check, input, result);
   auto* const copy = kernels().copy.copy;
   if (x.size() == 0) return;
   if (in_place) return reverse_in_place(result.array, reversed, options.execution);
@@ -149,7 +149,7 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
     check.fail({"time_axis and batch_axis are both ", time, ", but need to differ"});
   const Index steps = x.shape()[time];
   const Index sequences = x.shape()[batch];
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check_like_input(check, input, result);
   check.i32_or_i64(counts);
   if (lengths.shape() != Shape{sequences}) {
     check.fail_shape(counts, {Shape{sequences}, ", one for each sequence"});
