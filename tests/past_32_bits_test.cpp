@@ -101,5 +101,21 @@ TEST_CASE("reverse goes past 2^32 elements", "[.slow]") {
   });
 }
 
+TEST_CASE("a sequence mask goes past 2^32 columns", "[.slow]") {
+  with_1_and_3_threads([] {
+    const Huge x;
+    const MutableView row(x.data(), {1, size});
+    const Longs length{size - 2};
+    sequence_mask(row, SequenceMode::sequence, row, {.positions = length, .fill = 7});
+    CHECK(x[last - 1] == 7);
+    CHECK(count(x) == 2);
+
+    band_mask(row, row, {.left = 1, .right = 0, .offset = size - 4, .fill = 9});
+    CHECK(x[last - 5] == 9);
+    CHECK(x[last - 2] == 9);
+    CHECK(count(x) == size - 2);
+  });
+}
+
 }  // namespace
 }  // namespace lanewise::test

@@ -131,10 +131,12 @@ constexpr Workload table[] = {
     {"bce", pair_loss<bce>},
     {"nll",
      [](A a, E e) {
-       a.returned =
-           nll(a.x.view(), a.lengths.view(), {.grad = a.out.mutable_view(), .execution = e}).sum;
-     },
-     false},
+       // Sums are cut into pieces of many rows, so this takes short rows, all labelled 0.
+       const Shape shape{size / 2, 2};
+       const NllOptions options{
+           .mask = Bits(a.bits.at(0), {size / 2}), .grad = view_as(a.out, shape), .execution = e};
+       a.returned = nll(view_as(a.x, shape), view_as(a.positions, {size / 2}), options).value;
+     }},
     {"cross_entropy in place",
      [](A a, E e) {
        a.returned = cross_entropy(a.x.view(), a.lengths.view(),
