@@ -1,0 +1,171 @@
+// The functions whose results have a length that is known only afterwards.
+
+#include <nanobind/stl/optional.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "functions.hpp"
+#include "numpy.hpp"
+
+namespace lanewise::python {
+namespace {
+
+// Room for every element spares a counting pass, and the pages that stay untouched cost nothing.
+// But a system may refuse to reserve more than it has.
+constexpr std::int64_t most_bytes_to_reserve = std::int64_t{1} << 30;
+
+bool fits(std::int64_t count, std::int64_t element_size, std::int64_t limit) {
+  std::int64_t bytes = 0;
+  return !__builtin_mul_overflow(count, element_size, &bytes) && bytes <= limit;
+}
+
+// `array[:, ..., :count]`
+nb::object front_of(nb::handle array, int axis, std::int64_t count) {
+  if (axis == 0) return checked(PySequence_GetSlice(array.ptr(), 0, count));
+  nb::list index;
+  for (int skipped = 0; skipped < axis; ++skipped) {
+    index.append(nb::slice(nb::none(), nb::none(), nb::none()));
+  }
+  index.append(nb::slice(count));
+  return array[nb::tuple(index)];
+}
+
+template <class Write, class Target>
+std::int64_t run_counted(const Call& call, Write write, const Target& target) {
+  std::int64_t count = 0;
+  call.run([&] { count = write(target); });
+  return count;
+}
+
+// A new result, cut to what `write` puts in it. If `room` has any to spare along `axis`, its
+// extents before that axis are 1, so the spare part is its end.
+template <class Write>
+nb::object collect(Call& call, Shape room, int axis, const Element& element, Write write) {
+  const auto write_at = [&](void* data) {
+    const std::int64_t count = run_counted(call, write, call.target_at(data, room, element));
+    return std::exchange(room[axis], count) != count;
+  };
+  // Copying a short result costs less than reallocating it.
+  alignas(64) std::array<std::byte, 2048> scratch;
+  if (room.size() == 1 && fits(room[0], element.type.size(), scratch.size())) {
+    write_at(scratch.data());
+    nb::object array = numpy::empty(element.numpy_dtype, room);
+    std::memcpy(numpy::data_of(array), scratch.data(), room[0] * element.type.size());
+    return call.as_result(std::move(array), element);
+  }
+  nb::object array = numpy::reserve(element.numpy_dtype, room);
+  const bool has_spare = write_at(numpy::data_of(array));
+  return call.as_result(has_spare ? numpy::shrink(array, room) : array, element);
+}
+
+// How many entries or slices to make room for.
+std::int64_t room_for(const Call& call, const View& x, const Mask& mask, bool has_axis) {
+  const bool can_reserve = x.size() > 0 && fits(x.size(), x.type().size(), most_bytes_to_reserve);
+  if (can_reserve && mask.size() == x.size()) return x.size();
+  // A mask that is smaller than x is cheap to count.
+  const std::int64_t set = count_set(call, mask);
+  return has_axis || set == 0 ? set : set * (x.size() / mask.size());
+}
+
+nb::object compress_bits(nb::handle x, nb::handle mask, std::optional<int> axis, nb::handle out) {
+  Call call("compress");
+  const Bits source = call.bits({"x", x});
+  const Mask selection = call.mask({"mask", mask});
+  if (axis && *axis != 0 && *axis != -1) {
+    call.reject_value({"axis", {}}, "got " + std::to_string(*axis) + ", but Bits as x is 1-D");
+  }
+  const auto write = [&](const MutableBits& bits) { return compress(source, selection, bits); };
+
+  if (!out.is_none()) {
+    const std::int64_t count = run_counted(call, write, call.writable_bits({"out", out}));
+    Bitmap front = nb::cast<const Bitmap&>(out);
+    front.shape = {count};
+    return nb::cast(std::move(front));
+  }
+  Shape shape{source.size()};
+  const auto write_bytes = [&](const MutableView& bytes) {
+    const std::int64_t count = write(MutableBits(bytes.data(), shape));
+    if (count % 8 != 0) static_cast<std::uint8_t*>(bytes.data())[count / 8] &= (1 << count % 8) - 1;
+    shape = {count};
+    return packed_shape(shape)[0];
+  };
+  const nb::object array = collect(call, packed_shape(shape), 0, numpy::elements().u8, write_bytes);
+  return nb::cast(Bitmap{array, array, shape});
+}
+
+nb::object compress_any(nb::handle x, nb::handle mask, std::optional<int> axis, nb::handle out) {
+  if (is_bitmap(x)) return compress_bits(x, mask, axis, out);
+  Call call("compress");
+  const View source = call.data({"x", x});
+  const Mask selection = call.mask({"mask", mask});
+  const int first = axis ? position_of(*axis, source.rank()) : 0;
+  const auto write = [&](const MutableView& target) {
+    return compress(source, selection, target, {.axis = axis});
+  };
+
+  if (!out.is_none()) {
+    return front_of(out, first, run_counted(call, write, call.output({"out", out}, {}).target));
+  }
+  const Shape length{room_for(call, source, selection, axis.has_value())};
+  const Shape room = call.read({"mask", mask}, [&](nb::handle) {
+    return axis ? replace_axes(source.shape(), first, selection.rank(), length) : length;
+  });
+  return collect(call, room, first, call.element(), write);
+}
+
+nb::object compress_if(nb::handle x, nb::handle op, nb::handle scalar, nb::handle out) {
+  Call call("compress_if");
+  const View source = call.data({"x", x});
+  const auto relation = call.choice<Compare>({"op", op}, compare_ops);
+  const Scalar value = call.scalar({"scalar", scalar});
+  const auto write = [&](const MutableView& target) {
+    return lanewise::compress_if(source, relation, value, target);
+  };
+
+  if (out.is_none()) return collect(call, {source.size()}, 0, call.element(), write);
+  return front_of(out, 0, run_counted(call, write, call.writable({"out", out})));
+}
+
+nb::object nonzero(nb::handle mask, nb::handle out) {
+  Call call("nonzero");
+  const Mask selection = call.mask({"mask", mask});
+  const auto write = [&](const MutableView& target) {
+    return lanewise::nonzero(selection, target);
+  };
+
+  if (!out.is_none()) {
+    return front_of(out, 0, run_counted(call, write, call.writable({"out", out})));
+  }
+  const bool can_reserve = fits(selection.size(), sizeof(std::int64_t), most_bytes_to_reserve);
+  const Shape room{can_reserve ? selection.size() : count_set(call, selection)};
+  return collect(call, room, 0, numpy::elements().i64, write);
+}
+
+}  // namespace
+
+void bind_compress(nb::module_& module) {
+  module.def("compress", compress_any, "x"_a, "mask"_a, "axis"_a = nb::none(), nb::kw_only(),
+             "out"_a = nb::none(),
+             R"(Return what `mask` selects of `x`, in row-major order.
+
+With no axis the mask broadcasts to `x` and the result is 1-D. With one, the mask has the
+extents of the axes that it covers from there on, and they become one: [B, T, C] by [B, T] at
+axis 0 gives [n, C]. `x` may be 1-D Bits. Given `out`, returns its first n along that axis.)");
+  module.def("compress_if", compress_if, "x"_a, "op"_a, "scalar"_a, nb::kw_only(),
+             "out"_a = nb::none(),
+             R"(Return the elements of `x` for which `x op scalar` holds, with no mask in memory.
+
+`op` is as for `compare`. Given `out`, returns `out[:n]`.)");
+  module.def("nonzero", nonzero, "mask"_a, nb::kw_only(), "out"_a = nb::none(),
+             R"(Return the flat positions of the set entries of a mask, as int64.
+
+Given `out`, which is int64 or uint32, returns `out[:n]`.)");
+}
+
+}  // namespace lanewise::python

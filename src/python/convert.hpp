@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "array.hpp"
+
+// From Python's objects to the library's values.
+namespace lanewise::python {
+
+/// Whether it is a NumPy array or a PyTorch tensor.
+bool is_array(nb::handle object);
+bool is_list(nb::handle object);
+
+Array to_array(nb::handle object);
+
+/// The value of a Python or NumPy bool, integer or float.
+std::optional<Scalar> to_scalar(nb::handle object);
+
+std::int64_t to_integer(nb::handle object);
+
+/// A `Shape` or `Axes`, from one integer or a sequence of them.
+template <class Dims>
+Dims to_dims(nb::handle object) {
+  if (PySequence_Check(object.ptr()) == 0) return {to_integer(object)};
+  Dims dims;
+  for (const nb::handle item : nb::tuple(object)) dims.push_back(to_integer(item));
+  return dims;
+}
+
+/// The position of a string among `names`.
+int to_index(nb::handle object, std::span<const std::string_view> names);
+
+}  // namespace lanewise::python

@@ -1,0 +1,264 @@
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+from typing_extensions import Buffer
+
+# A result is the kind of array that went in. Without PyTorch installed, Tensor reads as Any.
+_A = TypeVar("_A", NDArray[Any], Tensor)
+
+_Array: TypeAlias = NDArray[Any] | Tensor
+_Mask: TypeAlias = _Array | Bits | Sequence[Any]
+_Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any]
+_Scalar: TypeAlias = complex | np.generic
+_Fill: TypeAlias = _Scalar | _Array
+_Integers: TypeAlias = _Array | Sequence[Any]
+_Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_Weights: TypeAlias = _Array | Sequence[float]
+
+_Compare: TypeAlias = Literal["<", "<=", ">", ">=", "==", "!="]
+_Combine: TypeAlias = Literal["&", "|", "^"]
+_Nan: TypeAlias = Literal["propagate", "skip", "keep_first"]
+_Mode: TypeAlias = Literal["sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"]
+_Reduction: TypeAlias = Literal["mean", "sum"]
+
+__version__: str
+
+def isa() -> str: ...
+def available_isas() -> list[str]: ...
+def set_isa(name: str) -> None: ...
+def set_max_threads(n: int) -> None: ...
+
+@final
+class Bits:
+    def __init__(self, buffer: _Array | Buffer, shape: _Dims, offset: int = 0) -> None: ...
+    @property
+    def buffer(self) -> Any: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def offset(self) -> int: ...
+    def __invert__(self) -> Bits: ...
+    @overload
+    def __and__(self, other: Bits, /) -> Bits: ...
+    @overload
+    def __and__(self, other: _A, /) -> _A: ...
+    @overload
+    def __or__(self, other: Bits, /) -> Bits: ...
+    @overload
+    def __or__(self, other: _A, /) -> _A: ...
+    @overload
+    def __xor__(self, other: Bits, /) -> Bits: ...
+    @overload
+    def __xor__(self, other: _A, /) -> _A: ...
+    def __rand__(self, other: _A, /) -> _A: ...
+    def __ror__(self, other: _A, /) -> _A: ...
+    def __rxor__(self, other: _A, /) -> _A: ...
+
+@final
+class Loss:
+    def __init__(self, value: float, sum: float, weight: float) -> None: ...
+    @property
+    def value(self) -> float: ...
+    @property
+    def sum(self) -> float: ...
+    @property
+    def weight(self) -> float: ...
+    def __float__(self) -> float: ...
+
+@overload
+def compare(
+    a: _A, op: _Compare, b: _Fill, packed: Literal[False] = False, *, out: _A | None = None
+) -> _A: ...
+@overload
+def compare(
+    a: _Array, op: _Compare, b: _Fill, packed: Literal[True], *, out: None = None
+) -> Bits: ...
+@overload
+def compare(a: _Array, op: _Compare, b: _Fill, packed: bool = False, *, out: Bits) -> Bits: ...
+@overload
+def compare(a: _Array, op: _Compare, b: _Fill, packed: bool, *, out: None = None) -> Any: ...
+@overload
+def combine(a: Bits, op: _Combine, b: Bits, *, out: None = None) -> Bits: ...
+@overload
+def combine(a: _Mask, op: _Combine, b: _Mask, *, out: Bits) -> Bits: ...
+@overload
+def combine(a: _A, op: _Combine, b: _Mask, *, out: _A | None = None) -> _A: ...
+@overload
+def combine(a: Bits | Sequence[Any], op: _Combine, b: _A, *, out: _A | None = None) -> _A: ...
+@overload
+def combine(a: _Mask, op: _Combine, b: _Mask, *, out: _A) -> _A: ...
+def pack(mask: _Mask, *, out: Bits | None = None) -> Bits: ...
+@overload
+def unpack(bits: _A, *, out: None = None) -> _A: ...
+@overload
+def unpack(bits: _Mask, *, out: _A) -> _A: ...
+@overload
+def unpack(bits: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+def count(mask: _Mask) -> int: ...
+@overload
+def nonzero(mask: _A, *, out: None = None) -> _A: ...
+@overload
+def nonzero(mask: _Mask, *, out: _A) -> _A: ...
+@overload
+def nonzero(mask: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+@overload
+def minimum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan = "propagate",
+    return_winner: Literal[False] = False,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def minimum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan = "propagate",
+    *,
+    return_winner: Literal[True],
+    out: tuple[_A, _A] | None = None,
+) -> tuple[_A, _A]: ...
+@overload
+def minimum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan,
+    return_winner: bool,
+    *,
+    out: _A | tuple[_A, _A] | None = None,
+) -> Any: ...
+@overload
+def maximum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan = "propagate",
+    return_winner: Literal[False] = False,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def maximum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan = "propagate",
+    *,
+    return_winner: Literal[True],
+    out: tuple[_A, _A] | None = None,
+) -> tuple[_A, _A]: ...
+@overload
+def maximum(
+    inputs: Sequence[_A | _Number],
+    nan: _Nan,
+    return_winner: bool,
+    *,
+    out: _A | tuple[_A, _A] | None = None,
+) -> Any: ...
+def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
+@overload
+def compress(x: _A, mask: _Mask, axis: int | None = None, *, out: _A | None = None) -> _A: ...
+@overload
+def compress(x: Bits, mask: _Mask, axis: int | None = None, *, out: Bits | None = None) -> Bits: ...
+def compress_if(x: _A, op: _Compare, scalar: _Number | _Array, *, out: _A | None = None) -> _A: ...
+def expand(
+    values: _A, mask: _Mask, axis: int | None = None, fill: _Fill = 0, *, out: _A | None = None
+) -> _A: ...
+def masked_copy(values: _Array, mask: _Mask, dst: _A) -> _A: ...
+def masked_fill(x: _A, mask: _Mask, value: _Fill, *, out: _A | None = None) -> _A: ...
+@overload
+def where(mask: _Mask, a: _A, b: _Fill, *, out: _A | None = None) -> _A: ...
+@overload
+def where(mask: _Mask, a: _Scalar, b: _A, *, out: _A | None = None) -> _A: ...
+@overload
+def where(mask: _Mask, a: _Scalar, b: _Scalar, *, out: _Array | None = None) -> Any: ...
+def reverse(x: _A, axes: _Dims, *, out: _A | None = None) -> _A: ...
+def reverse_sequences(
+    x: _A, lengths: _Integers, time_axis: int = 0, batch_axis: int = 1, *, out: _A | None = None
+) -> _A: ...
+def sequence_mask(
+    x: _A,
+    mode: _Mode,
+    positions: _Integers | None = None,
+    axis: int = 1,
+    batch: int | None = None,
+    repeat_from_axis: int | None = None,
+    radius: int = 10,
+    fill: _Fill | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+def band_mask(
+    x: _A,
+    left: int | None = None,
+    right: int | None = None,
+    offset: SupportsIndex | _Integers = 0,
+    starts: SupportsIndex | _Integers | None = None,
+    lengths: SupportsIndex | _Integers | None = None,
+    fill: _Fill | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+def mse(
+    x: _Array,
+    target: _Array,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...
+def l1(
+    x: _Array,
+    target: _Array,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...
+def smooth_l1(
+    x: _Array,
+    target: _Array,
+    beta: float = 1.0,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...
+def bce(
+    x: _Array,
+    target: _Array,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...
+def nll(
+    x: _Array,
+    labels: _Integers,
+    weights: _Weights | None = None,
+    ignore_index: int = -100,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...
+def cross_entropy(
+    x: _Array,
+    labels: _Integers,
+    weights: _Weights | None = None,
+    ignore_index: int = -100,
+    label_smoothing: float = 0.0,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+) -> Loss: ...

@@ -1,0 +1,107 @@
+#include <array>
+#include <cstddef>
+#include <memory_resource>
+#include <string>
+#include <vector>
+
+#include "functions.hpp"
+#include "numpy.hpp"
+
+namespace lanewise::python {
+namespace {
+
+constexpr std::array<std::string_view, 3> nan_rules{"propagate", "skip", "keep_first"};
+
+// A tuple, because another thread could empty a list while the library runs without the GIL.
+nb::tuple items_of(const Call& call, Argument list, const char* needed) {
+  if (!is_list(list.object)) call.reject_type(list, needed);
+  return nb::tuple(list.object);
+}
+
+// `count` outputs, or as many Nones.
+nb::tuple outputs_of(const Call& call, nb::handle out, std::size_t count) {
+  if (out.is_none()) return nb::tuple(nb::make_tuple(out) * nb::int_(count));
+  nb::tuple items = items_of(call, {"out", out}, "a list or tuple of arrays");
+  if (items.size() != count) {
+    call.reject_value({"out", out}, "has " + std::to_string(items.size()) + " arrays, needs " +
+                                        std::to_string(count));
+  }
+  return items;
+}
+
+using Extremum = void(detail::Operands, const MutableView&, const MinMaxOptions&);
+
+template <Extremum& function>
+nb::object extremum(nb::handle inputs, nb::handle nan, bool return_winner, nb::handle out) {
+  Call call(&function == &minimum ? "minimum" : "maximum");
+  const nb::tuple items = items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]");
+  if (items.empty()) call.reject_value({"inputs", inputs}, "is empty, needs at least one input");
+
+  // The usual few inputs stay off the heap.
+  alignas(Operand) std::array<std::byte, 8 * sizeof(Operand)> storage;
+  std::pmr::monotonic_buffer_resource arena(storage.data(), storage.size());
+  std::pmr::vector<Operand> operands(&arena);
+  operands.reserve(items.size());
+  Shape shape;
+  for (const nb::handle item : items) {
+    const Input input = call.input({"inputs", item});
+    operands.push_back(input.operand);
+    if (input.shape != shape) shape = broadcast(shape, input.shape);
+  }
+  MinMaxOptions options;
+  options.nan = call.choice<Nan>({"nan", nan}, nan_rules);
+
+  const nb::object outs = return_winner ? outputs_of(call, out, 2) : nb::object();
+  const nb::object values = return_winner ? outs[0] : nb::borrow(out);
+  if (!call.has_element()) call.settle_element(items, values);
+  auto result = call.output({"out", values}, shape);
+  if (return_winner) {
+    const Element& index = items.size() <= 256 ? numpy::elements().u8 : numpy::elements().i32;
+    const auto winner = call.output({"out[1]", nb::object(outs[1])}, result.target.shape(), index);
+    options.winner = winner.target;
+    result.object = nb::make_tuple(result.object, winner.object);
+  }
+  call.run([&] { function(operands, result.target, options); });
+  return result.object;
+}
+
+nb::list route(nb::handle winner, nb::handle grad, std::size_t k, nb::handle out) {
+  Call call("route");
+  const View winners = call.integers({"winner", winner});
+  const View gradient = call.data({"grad", grad});
+  const nb::tuple outs = outputs_of(call, out, k);
+
+  std::vector<MutableView> targets;
+  targets.reserve(k);
+  nb::list results;
+  for (const nb::handle item : outs) {
+    const auto result = call.output({"out", item}, winners.shape());
+    targets.push_back(result.target);
+    results.append(result.object);
+  }
+  call.run([&] { lanewise::route(winners, gradient, targets); });
+  return results;
+}
+
+}  // namespace
+
+void bind_minmax(nb::module_& module) {
+  const auto define = [&](const char* name, auto function, const char* doc) {
+    module.def(name, function, "inputs"_a, "nan"_a = "propagate", "return_winner"_a = false,
+               nb::kw_only(), "out"_a = nb::none(), doc);
+  };
+  define("minimum", extremum<minimum>,
+         R"(Return the element-wise minimum of a list of arrays and scalars, in one pass.
+
+The earliest input wins a tie, and +0 ties with -0. `nan` is "propagate" (the first NaN wins),
+"skip" (as fmin) or "keep_first" (as std::min). With `return_winner` the result, and `out`, is
+a pair: the values, and the index of the input that supplied each.)");
+  define("maximum", extremum<maximum>,
+         "Return the element-wise maximum of a list of arrays and scalars. See `minimum`.");
+  module.def("route", route, "winner"_a, "grad"_a, "k"_a, nb::kw_only(), "out"_a = nb::none(),
+             R"(Return the gradients of the `k` inputs of a minimum or maximum, as a list.
+
+Array i is `grad` where `winner` is i, and 0 elsewhere.)");
+}
+
+}  // namespace lanewise::python

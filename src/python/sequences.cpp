@@ -1,0 +1,107 @@
+#include <nanobind/stl/optional.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "functions.hpp"
+#include "numpy.hpp"
+
+namespace lanewise::python {
+namespace {
+
+constexpr std::array<std::string_view, 6> sequence_modes{"sequence",  "window", "upper",
+                                                         "upperdiag", "lower",  "lowerdiag"};
+
+nb::object reverse(nb::handle x, nb::handle axes, nb::handle out) {
+  Call call("reverse");
+  const View source = call.data({"x", x});
+  const Axes reversed = call.read({"axes", axes}, to_dims<Axes>);
+  const auto result = call.output({"out", out}, source.shape());
+  call.run([&] { lanewise::reverse(source, reversed, result.target); });
+  return result.object;
+}
+
+nb::object reverse_sequences(nb::handle x, nb::handle lengths, int time_axis, int batch_axis,
+                             nb::handle out) {
+  Call call("reverse_sequences");
+  const View source = call.data({"x", x});
+  const View steps = call.integers({"lengths", lengths});
+  const auto result = call.output({"out", out}, source.shape());
+  const ReverseSequencesOptions options{.time_axis = time_axis, .batch_axis = batch_axis};
+  call.run([&] { lanewise::reverse_sequences(source, steps, result.target, options); });
+  return result.object;
+}
+
+std::optional<Operand> fill_of(Call& call, nb::handle fill) {
+  if (!fill.is_none()) return call.input({"fill", fill}).operand;
+  // To the library these numbers are opaque, so it would fill with zeros in place of -inf.
+  if (numpy::is_byte_swapped(call.element().numpy_dtype)) {
+    call.reject_type({"fill", fill}, "a value, since x is not in native byte order");
+  }
+  return std::nullopt;
+}
+
+nb::object sequence_mask(nb::handle x, nb::handle mode, nb::handle positions, int axis,
+                         std::optional<int> batch, std::optional<int> repeat_from_axis,
+                         std::int64_t radius, nb::handle fill, nb::handle out) {
+  Call call("sequence_mask");
+  const View source = call.data({"x", x});
+  const auto rule = call.choice<SequenceMode>({"mode", mode}, sequence_modes);
+  const SequenceMaskOptions options{
+      .positions = call.optional(&Call::integers, {"positions", positions}),
+      .axis = axis,
+      .batch = batch,
+      .repeat_from_axis = repeat_from_axis,
+      .radius = radius,
+      .fill = fill_of(call, fill)};
+  const auto result = call.output({"out", out}, source.shape());
+  call.run([&] { lanewise::sequence_mask(source, rule, result.target, options); });
+  return result.object;
+}
+
+nb::object band_mask(nb::handle x, std::optional<std::int64_t> left,
+                     std::optional<std::int64_t> right, nb::handle offset, nb::handle starts,
+                     nb::handle lengths, nb::handle fill, nb::handle out) {
+  Call call("band_mask");
+  const View source = call.data({"x", x});
+  const BandMaskOptions options{
+      .left = left,
+      .right = right,
+      .offset = call.integer_operand({"offset", offset}),
+      .starts = call.optional(&Call::integer_operand, {"starts", starts}),
+      .lengths = call.optional(&Call::integer_operand, {"lengths", lengths}),
+      .fill = fill_of(call, fill)};
+  const auto result = call.output({"out", out}, source.shape());
+  call.run([&] { lanewise::band_mask(source, result.target, options); });
+  return result.object;
+}
+
+}  // namespace
+
+void bind_sequences(nb::module_& module) {
+  module.def("reverse", reverse, "x"_a, "axes"_a, nb::kw_only(), "out"_a = nb::none(),
+             "Return `x` reversed along one axis or several distinct ones, in one pass.");
+  module.def("reverse_sequences", reverse_sequences, "x"_a, "lengths"_a, "time_axis"_a = 0,
+             "batch_axis"_a = 1, nb::kw_only(), "out"_a = nb::none(),
+             "Return `x` with the first `lengths[b]` steps of each sequence b reversed.");
+  module.def("sequence_mask", sequence_mask, "x"_a, "mode"_a, "positions"_a = nb::none(),
+             "axis"_a = 1, "batch"_a = nb::none(), "repeat_from_axis"_a = nb::none(),
+             "radius"_a = 10, "fill"_a = nb::none(), nb::kw_only(), "out"_a = nb::none(),
+             R"(Return `x` with all but one interval of each row filled, as Caffe2's SequenceMask.
+
+The axes before `axis` number the rows i, and the rest the columns j. `mode` says what is filled:
+"sequence" (j >= positions[i]), "window" (|j - positions[i]| > radius), "upper" (j > i),
+"upperdiag" (j >= i), "lower" (j < i) or "lowerdiag" (j <= i). The axes up to `batch`, and those
+from `repeat_from_axis` on, share one mask. The default fill is -inf, or an integer's lowest value.)");
+  module.def("band_mask", band_mask, "x"_a, "left"_a = nb::none(), "right"_a = nb::none(),
+             "offset"_a = 0, "starts"_a = nb::none(), "lengths"_a = nb::none(),
+             "fill"_a = nb::none(), nb::kw_only(), "out"_a = nb::none(),
+             R"(Return attention scores [..., Q, K] with the keys outside a band filled.
+
+Query i keeps key j where `i + offset - left <= j <= i + offset + right` and
+`start <= j < length`. Causal is `right=0`, and a window of W keys adds `left=W-1`. `offset`,
+`starts` and `lengths` are integers, or arrays aligned from axis 0. The default fill is -inf, or
+an integer's lowest value.)");
+}
+
+}  // namespace lanewise::python
