@@ -1,0 +1,255 @@
+"""What the binding takes, what it gives back, and how it refuses."""
+
+import array
+import gc
+import tracemalloc
+
+import numpy as np
+import pytest
+import torch
+from support import assert_same
+
+import lanewise as lw
+
+x = np.array([3, 1, 4, 1], "f4")
+keep = np.array([True, False, True, False])
+bits = lw.Bits(b"\x05", 4)
+t = torch.tensor([3.0, 1, 4, 1])
+z = torch.tensor([1j, 2j])
+
+
+def test_a_result_is_the_kind_of_the_first_data_argument():
+    assert_same(lw.where(torch.from_numpy(keep), x, t), x)
+    assert_same(lw.where(keep, t, x), t)
+    assert_same(lw.where(keep, 0, t), torch.tensor([0.0, 1, 0, 1]))
+    assert_same(lw.minimum([2, t, x]), torch.tensor([2.0, 1, 2, 1]))
+    assert_same(lw.nonzero(torch.from_numpy(keep)), torch.tensor([0, 2]))
+    assert_same(lw.pack(torch.from_numpy(keep)).buffer, torch.tensor([5], dtype=torch.uint8))
+    assert_same(torch.from_numpy(keep) ^ bits, torch.zeros(4, dtype=torch.bool))
+    assert lw.reverse(x, 0, out=(out := torch.empty(4))) is out
+
+
+def test_scalars_alone_take_the_dtype_of_out_or_numpys():
+    assert_same(lw.where(keep, 1, 0), np.array([1, 0, 1, 0]))
+    assert_same(lw.where(keep, np.float32(1), 0), np.array([1, 0, 1, 0], "f4"))
+    assert_same(lw.where(keep, 1, 0, out=np.empty(4, "f2")), np.array([1, 0, 1, 0], "f2"))
+    assert_same(lw.maximum([1, 2.5]), np.array(2.5))
+
+
+def test_numpy_scalars_and_arrays_of_rank_zero():
+    assert_same(lw.compare(np.float32(2), "<", x), keep)
+    assert_same(lw.compare(x, ">", np.int8(2)), keep)
+    assert_same(lw.compress_if(t, ">", t.mean()), torch.tensor([3.0, 4]))
+    assert_same(lw.where(np.True_, x, 0), x)
+    assert_same(lw.reverse(x, np.int64(0)), x[::-1])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"),
+    [("c8", 1 + 2j), ("c16", 1), ("M8[s]", np.datetime64("NaT", "s")), ("S3", b"ab")],
+)
+def test_a_scalar_converts_to_an_opaque_dtype(dtype, value):
+    data = np.arange(4).astype(dtype)
+    expected = data.copy()
+    expected[keep] = value
+    assert_same(lw.masked_fill(data, keep, value), expected)
+    assert_same(lw.where(keep, value, data), expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.float8_e4m3fn, torch.uint16])
+def test_other_tensor_dtypes_move(dtype):
+    assert_same(lw.compress(t.to(dtype), keep), torch.tensor([3.0, 4]).to(dtype))
+
+
+def test_lists_serve_as_small_arguments():
+    assert_same(lw.compress(x, [1, 0, 1, 0]), x[keep])
+    assert lw.reverse_sequences(np.empty((3, 0)), []).shape == (3, 0)
+    assert lw.nll(-x.reshape(2, 2), [0, 1], weights=[1, 3]) == lw.Loss(1.5, 6, 4)
+
+
+def test_read_only_and_broadcast_inputs():
+    assert_same(lw.compress(np.broadcast_to(x, (2, 4)), keep), np.array([3, 4, 3, 4], "f4"))
+    assert_same(lw.reverse(t.expand(2, 4), 1), t.flip(0).repeat(2, 1))
+
+
+def test_more_than_256_inputs_have_an_int32_winner():
+    _, winner = lw.maximum([x + k for k in range(300)], return_winner=True)
+    assert_same(winner, np.full(4, 299, "i4"))
+
+
+def test_several_outputs():
+    values, winner = np.empty(4, "f4"), np.empty(4, "i4")
+    result = lw.minimum([x, 2], return_winner=True, out=(values, winner))
+    assert result[0] is values
+    assert result[1] is winner
+    assert (values.tolist(), winner.tolist()) == ([2, 1, 2, 1], [1, 0, 1, 0])
+    grads = np.empty((2, 4), "f4")
+    lw.route(winner, x, 2, out=list(grads))
+    assert grads.tolist() == [[0, 1, 0, 1], [3, 0, 4, 0]]
+
+
+@pytest.mark.parametrize(
+    "buffer",
+    [bytearray(2), array.array("h", [0]), np.zeros(2, "u1"), torch.zeros(1, dtype=torch.int32)],
+)
+def test_bits_share_their_buffer(buffer):
+    view = lw.Bits(buffer, (2, 2), offset=1)
+    assert view.buffer is buffer
+    assert (view.shape, view.offset) == ((2, 2), 1)
+    lw.pack(keep.reshape(2, 2), out=view)
+    assert buffer[0] == 0b01010
+    buffer[0] = 0b11110
+    assert lw.count(view) == 4
+
+
+def test_bits_notice_that_their_buffer_has_shrunk():
+    words = torch.zeros(8, dtype=torch.uint8)
+    view = lw.Bits(words, 64)
+    words.resize_(1)
+    with pytest.raises(ValueError, match="count: mask: holds 8 bits, needs 64"):
+        lw.count(view)
+
+
+def test_autograd_notices_a_write():
+    weight, saved = torch.ones(4, requires_grad=True), t.clone()
+    product = (weight * saved).sum()
+    lw.reverse(saved, 0, out=saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+
+
+def test_inference_tensors_can_be_written():
+    with torch.inference_mode():
+        logits = t.clone()
+        assert lw.masked_fill(logits, keep, 0, out=logits).tolist() == [0, 1, 0, 1]
+
+
+def test_large_results_are_aligned_and_writable():
+    for size in range(5000, 5016):
+        ones = np.ones(size, "f4")
+        for result in lw.reverse(ones, 0), lw.compress_if(ones, ">", 0):
+            assert result.ctypes.data % 64 == 0
+            assert result.flags.writeable
+            assert result.flags.c_contiguous
+
+
+def traced(call):
+    """The bytes that stay allocated while the result is held, and the most that ever were."""
+    gc.collect()
+    tracemalloc.start()
+    try:
+        _result = call()
+        return tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_short_result_holds_little_memory():
+    data = np.arange(1_000_000)
+    few = data < 10
+    packed = lw.pack(few)
+    for call in [
+        lambda: lw.compress(data, few),
+        lambda: lw.compress(packed, few),
+        lambda: lw.compress(data.reshape(10, -1), few[:100_000], axis=1),
+        lambda: lw.compress_if(data, "<", 10),
+        lambda: lw.nonzero(few),
+    ]:
+        assert traced(call)[0] < 4096
+
+
+def test_nothing_is_copied_or_leaked():
+    data, out = np.ones((1000, 1000), "f4").T[::-1], np.empty((1000, 1000), "f4")
+    assert traced(lambda: lw.minimum([data, 0], out=out))[1] < 4096
+
+    def churn():
+        for _ in range(2000):
+            lw.compress(x, [1, 0, 1, 0]), lw.where(~bits, np.float32(1), 0), lw.compress(bits, bits)
+
+    assert traced(churn)[0] < 16384
+
+
+def test_a_few_elements_of_an_array_larger_than_memory():
+    rows = np.arange(2**17) == 5
+    vast = np.broadcast_to(np.float64(1), (2**17, 2**17))
+    assert lw.compress(vast, rows, axis=0).shape == (1, 2**17)
+
+
+def jagged():
+    return torch.nested.nested_tensor([t, t[:2]], layout=torch.jagged)
+
+
+def misaligned():
+    return np.zeros(17, "u1")[1:].view("f4")
+
+
+# The binding's own refusals in full, and enough of the library's to show that they come through.
+REFUSALS = [
+    (lambda: lw.compare([1], "<", 2), TypeError, "compare: a: got list, needs a NumPy array"),
+    (lambda: lw.compare(x, "=", 2), ValueError, "compare: op: got '=', needs one of '<', '<='"),
+    (lambda: lw.compare(x, 0, 2), TypeError, "compare: op: got int, needs one of"),
+    (lambda: lw.compare(x, "<", "2"), TypeError, "compare: b: got str, needs"),
+    (lambda: lw.compare(x, "<", 2**64), ValueError, "compare: b: is an integer of more than 64"),
+    (lambda: lw.compare(x, "<", x.astype("f8")), TypeError, "compare: .*f64"),
+    (lambda: lw.compare(x, "<", x[:3]), ValueError, r"compare: .*\[3\]"),
+    (lambda: lw.compare(x.astype(">f4"), "<", 2), TypeError, "compare: .*a has dtype >f4"),
+    (lambda: lw.compare(x, "<", 2, True, out=keep), TypeError, "compare: out: .*needs Bits"),
+    (lambda: lw.compare(x, "<", 2, out=x.copy()), TypeError, "compare: out: .*f32"),
+    (lambda: lw.compress_if(x, "<", x), TypeError, "compress_if: scalar: .*a real number"),
+    (lambda: lw.count(b"\x05"), TypeError, "count: mask: got bytes, needs Bits"),
+    (lambda: lw.count([[1], [1, 0]]), ValueError, "count: mask: .*inhomogeneous"),
+    (lambda: lw.masked_fill(z, [1, 0], bits), TypeError, "masked_fill: value: .*Bits"),
+    (lambda: lw.masked_fill(x.astype(">i2"), keep, 2.5), ValueError, "masked_fill: value.*2.5"),
+    (lambda: lw.reverse(jagged(), 0), TypeError, "reverse: x: .*needs a dense tensor"),
+    (lambda: lw.compress(x, x), TypeError, "compress: mask: .*f32"),
+    (lambda: lw.compress(x, keep[:3]), ValueError, r"compress: mask.*\[3\]"),
+    (lambda: lw.compress(x, keep, axis=3), ValueError, "compress: axis"),
+    (lambda: lw.compress(bits, keep, axis=1), ValueError, "compress: axis: got 1"),
+    (lambda: lw.compress(x, keep, out=x[:1].copy()), ValueError, "compress: out.* 2"),
+    (lambda: lw.expand(x, keep), ValueError, "expand: values"),
+    (lambda: lw.expand(x[:2], keep, axis=-3), ValueError, "expand: axis"),
+    (lambda: lw.masked_fill(x.astype("u1"), keep, 300), ValueError, "masked_fill: value.*300"),
+    (lambda: lw.where(keep, x.astype("M8[s]"), x.astype("M8[ms]")), TypeError, r"b: .*64\[ms\]"),
+    (lambda: lw.reverse(z, 0, out=np.empty(2, "M8[s]")), TypeError, "out: .*needs complex64"),
+    (lambda: lw.compress_if(x, "<", 2, out=np.empty(4)), TypeError, "compress_if: out.*f64"),
+    (lambda: lw.minimum(x, x), TypeError, "minimum: inputs: .*needs a list or tuple"),
+    (lambda: lw.maximum([]), ValueError, "maximum: inputs: is empty"),
+    (lambda: lw.minimum([x], return_winner=True, out=x), TypeError, "minimum: out: .*tuple"),
+    (lambda: lw.route([0], x[:1], 2, out=[x]), ValueError, "route: out: has 1 arrays, needs 2"),
+    (lambda: lw.reverse(x, 0.5), TypeError, "reverse: axes: got float, needs an integer"),
+    (lambda: lw.reverse(x, 2**70), ValueError, "reverse: axes: overflows"),
+    (lambda: lw.reverse(x.astype(object), 0), TypeError, "reverse: x: has dtype object"),
+    (lambda: lw.reverse(np.zeros(2, "i4,O"), 0), TypeError, "reverse: x: .*references"),
+    (lambda: lw.reverse(np.zeros((1,) * 9), 0), ValueError, "reverse: x: .*9"),
+    (lambda: lw.reverse(misaligned(), 0), ValueError, "reverse: x: .*align"),
+    (lambda: lw.reverse(x, 0, out=np.broadcast_to(x, 4)), ValueError, "out: is read-only"),
+    (lambda: lw.reverse(x[1:], 0, out=x[:-1]), ValueError, "reverse: .*overlap"),
+    (lambda: lw.reverse_sequences(x[:, None], [1.5]), TypeError, "lengths.*f64"),
+    (lambda: lw.band_mask(np.ones((2, 2), ">f4")), TypeError, "band_mask: fill: .*byte order"),
+    (lambda: lw.mse(x, x, reduction="none"), ValueError, "mse: reduction: got 'none'"),
+    (lambda: lw.cross_entropy(x[None], [4]), ValueError, "cross_entropy: labels.*4"),
+    (lambda: lw.reverse(t.clone().requires_grad_(), 0), ValueError, r"x: .*tensor\.detach\(\)"),
+    (lambda: lw.reverse(t.to("meta"), 0), ValueError, "reverse: x: is on meta"),
+    (lambda: lw.reverse(t.to_sparse(), 0), TypeError, "reverse: x: .*needs a dense tensor"),
+    (lambda: lw.reverse(z.conj(), 0), ValueError, "resolve_conj"),
+    (lambda: lw.reverse(z.conj().imag, 0), ValueError, "resolve_neg"),
+    (lambda: lw.Bits(None, 4), TypeError, "Bits: buffer: got NoneType"),
+    (lambda: lw.Bits(keep, 4), TypeError, "Bits: buffer: has dtype bool"),
+    (lambda: lw.Bits(np.zeros(1, ">u4"), 4), TypeError, "Bits: buffer: .*native byte order"),
+    (lambda: lw.Bits(b"a", 8, 1), ValueError, "holds 8 bits, needs 8 from offset 1"),
+    (lambda: lw.Bits(b"a", 4, -1), ValueError, "Bits: .*-1"),
+    (lambda: lw.Bits(b"a", -4), ValueError, "Bits: .*-4"),
+    (lambda: lw.Bits(np.zeros((2, 1), "u1"), (2, 9)), ValueError, "holds 8 bits a row, needs 9"),
+    (lambda: lw.Bits(np.zeros((2, 1), "u1"), (3, 8)), ValueError, "one row for each row"),
+    (lambda: lw.Bits(np.zeros(4, "u1")[::2], 16), ValueError, "contiguous last axis"),
+    (lambda: lw.pack(keep, out=bits), ValueError, "pack: out: is read-only"),
+    (lambda: lw.set_isa("sse9"), ValueError, "sse9.*scalar"),
+    (lambda: lw.set_max_threads(-1), ValueError, "set_max_threads"),
+]
+
+
+@pytest.mark.parametrize(("call", "error", "message"), REFUSALS, ids=[row[2] for row in REFUSALS])
+def test_refusals(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+    assert x.tolist() == [3, 1, 4, 1]
