@@ -1,6 +1,9 @@
 #include "runtime/threads.hpp"
 
+#include <array>
 #include <atomic>
+#include <cstdio>
+#include <cstring>
 #include <string>
 #include <thread>
 
@@ -22,9 +25,27 @@ constinit std::atomic<int> thread_limit = 0;
 // One call at a time uses OpenMP: a team for each of many callers would oversubscribe the cores.
 constinit std::atomic<bool> openmp_taken = false;
 
+// Whether this process was forked and has not called exec since. Only Linux tells.
+bool is_forked_child() {
+  std::FILE* const file = std::fopen("/proc/self/stat", "re");
+  if (file == nullptr) return false;
+  std::array<char, 256> line{};
+  const bool has_line = std::fread(line.data(), 1, line.size() - 1, file) > 0;
+  std::fclose(file);
+
+  // The flags are the seventh field after the command's name, which may itself hold anything.
+  constexpr unsigned forked_without_exec = 0x40;
+  const char* const name_end = has_line ? std::strrchr(line.data(), ')') : nullptr;
+  unsigned flags = 0;
+  return name_end != nullptr &&
+         std::sscanf(name_end, ") %*s %*s %*s %*s %*s %*s %u", &flags) == 1 &&
+         (flags & forked_without_exec) != 0;
+}
+
 // A forked child would wait for ever for the parent's team, so there OpenMP stays taken. This is
-// registered at load, because the host may have started the team.
+// registered at load, because the host may have started the team. It may even have forked already.
 [[gnu::constructor]] void withhold_openmp_from_children() {
+  openmp_taken = is_forked_child();
   pthread_atfork(nullptr, nullptr, [] { openmp_taken = true; });
 }
 

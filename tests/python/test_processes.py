@@ -41,6 +41,19 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
     assert run_python("-c", script, env=TWO_THREADS) == "3999999\n"
 
 
+def test_the_first_import_may_come_after_a_fork():
+    script = """
+import multiprocessing, torch
+x = torch.arange(4_000_000).flip(0).numpy()
+def work():
+    import lanewise
+    return lanewise.reverse(x, 0)[0]
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply_async(work).get(60))
+"""
+    assert run_python("-c", script, env=TWO_THREADS) == "0\n"
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_process_pool(method):
     script = f"""
