@@ -84,7 +84,7 @@ bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_scalar(nb::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }
 
-Array borrow(nb::handle array) {
+Array borrow(nb::handle array) try {
   PyArrayObject* const source = array_of(array);
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(source));
   const Element element = element_of(dtype_of(array));
@@ -93,6 +93,9 @@ Array borrow(nb::handle array) {
           .element = element,
           .is_tensor = false,
           .is_writable = PyArray_ISWRITEABLE(source) != 0};
+} catch (const Error& error) {
+  if (PyArray_ISALIGNED(array_of(array))) throw;
+  throw Error(error.kind(), std::string(error.what()) + "; pass an aligned copy, array.copy()");
 }
 
 void* data_of(nb::handle array) { return PyArray_DATA(array_of(array)); }

@@ -221,7 +221,7 @@ REFUSALS = [
     (lambda: lw.reverse(x.astype(object), 0), TypeError, "reverse: x: has dtype object"),
     (lambda: lw.reverse(np.zeros(2, "i4,O"), 0), TypeError, "reverse: x: .*references"),
     (lambda: lw.reverse(np.zeros((1,) * 9), 0), ValueError, "reverse: x: .*9"),
-    (lambda: lw.reverse(misaligned(), 0), ValueError, "reverse: x: .*align"),
+    (lambda: lw.reverse(misaligned(), 0), ValueError, r"reverse: x: .*misaligned.*array\.copy"),
     (lambda: lw.reverse(x, 0, out=np.broadcast_to(x, 4)), ValueError, "out: is read-only"),
     (lambda: lw.reverse(x[1:], 0, out=x[:-1]), ValueError, "reverse: .*overlap"),
     (lambda: lw.reverse_sequences(x[:, None], [1.5]), TypeError, "lengths.*f64"),
