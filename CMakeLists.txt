@@ -53,6 +53,8 @@ if(lanewise_target_is_x86)
   lanewise_add_tier(avx2 ${avx2_flags})
   lanewise_add_tier(avx512 ${avx2_flags} -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl
                     -mavx512ifma -mavx512vbmi -mavx512vbmi2)
+  # GCC 12 warns of the self-initialised vectors in its own intrinsics.
+  target_compile_options(lanewise_avx512 PRIVATE -Wno-init-self)
 elseif(lanewise_target_is_arm)
   lanewise_add_tier(neon)
 endif()

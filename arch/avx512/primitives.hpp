@@ -74,14 +74,9 @@ Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
   if constexpr (sizeof(U) == 8) return _mm512_mask_expand_epi64(others, bits, values);
 }
 
-// The unmasked intrinsic draws a false warning from GCC 12; this one gives the same instruction.
-inline __m512i permute_bytes(__m512i control, __m512i bytes) {
-  return _mm512_maskz_permutexvar_epi8(~__mmask64{0}, control, bytes);
-}
-
 template <class U>
 Vec<U> reversed(Vec<U> vector) {
-  return permute_bytes(_mm512_load_si512(&reversal<64, sizeof(U)>), vector);
+  return _mm512_permutexvar_epi8(_mm512_load_si512(&reversal<64, sizeof(U)>), vector);
 }
 
 class ByteShuffle {
@@ -92,7 +87,7 @@ class ByteShuffle {
       : control_(_mm512_loadu_si512(&control)) {}
 
   void operator()(std::byte* to, const std::byte* from) const {
-    _mm512_storeu_si512(to, permute_bytes(control_, _mm512_loadu_si512(from)));
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi8(control_, _mm512_loadu_si512(from)));
   }
 
  private:
