@@ -1,8 +1,10 @@
 # lanewise-peers holds code for this very CPU, so it is built only on request and never installed.
-add_executable(lanewise-peers contest.cpp loops.cpp main.cpp targets.cpp)
+add_executable(lanewise-peers contest.cpp loops.cpp main.cpp modules.cpp targets.cpp)
 lanewise_warnings(lanewise-peers)
 target_link_libraries(lanewise-peers PRIVATE lanewise-cases)
 set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+# This file only forwards calls, and would take longer to optimise than all the rest.
+set_source_files_properties(modules.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 # Highway's static dispatch needs only its headers. Linking it could bring in another C++ or OpenMP
 # runtime from its prefix, and lanewise would then be timed on those.

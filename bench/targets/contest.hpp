@@ -50,6 +50,7 @@ struct Target {
 };
 
 std::vector<Target> all_targets();
+std::vector<Target> module_targets();
 
 /// The size of the in-cache targets.
 inline constexpr Index in_cache = 65536;

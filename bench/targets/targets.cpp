@@ -208,6 +208,7 @@ std::vector<Target> all_targets() {
   add_avx2({targets, "avx2", "avx2"});
   add_densities({targets, "density"});
   add_small_calls({targets, "small"});
+  for (Target& target : module_targets()) targets.push_back(std::move(target));
   add_threads({targets, "threads"});
   add_default_threads({targets, "default"});
   add_beyond_cache({targets, "memory"});
