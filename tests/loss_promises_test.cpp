@@ -15,7 +15,7 @@ namespace {
 using Catch::Approx;
 
 void check_on_each_tier(const LossCase& call) {
-  for_each_tier([&] { CHECK(call.fault(call.run()) == ""); });
+  for_each_tier([&] { CHECK(call.fault(call.run()) == no_fault); });
 }
 
 /// One row of equal logits, but for the label's, which is the first.
@@ -185,8 +185,7 @@ TEST_CASE("neither threads nor the layout of an array changes a bit", "[loss][th
           const ForcedThreads forced(threads);
           ShuffledPool pool(threads);
           CHECK(call.run(pool.execution()) == alone);
-          CHECK((pool.most_tasks() > 1) ==
-                (threads > 1 && (kind != LossKind::nll || shape[0] > 99)));
+          CHECK((pool.most_tasks() > 1) == (threads > 1));
 
           const NllOptions views{.weights = call.settings.weights->view(),
                                  .mask = mask.mask(),

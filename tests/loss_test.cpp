@@ -112,7 +112,7 @@ TEST_CASE("logits that are not finite give what PyTorch gives", "[loss]") {
     LossCase smoothed = row_of(dtype, {0, -infinity, 0}, classes, 0);
     smoothed.settings.label_smoothing = 0.1;
     CHECK(smoothed.run().loss.value == infinity);
-    CHECK(smoothed.fault(smoothed.run()) == "");
+    CHECK(smoothed.fault(smoothed.run()) == no_fault);
 
     for (const Doubles& logits : {Doubles{}, {0, infinity}, {quiet_nan, 0}, {5, 0, quiet_nan}}) {
       const LossResult result = row_of(dtype, logits, classes, 0).run();

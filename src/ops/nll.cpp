@@ -77,7 +77,7 @@ Loss nll(const View& x, const View& labels, const NllOptions& options) {
   return call.reduce(targets.total_weight(), [&](const Geometry* grad, double scale) {
     const Nll loss(call, targets, grad, scale);
     // Few enough rows that their zeroed gradient is still in cache when the slopes go in.
-    constexpr Index cached_elements = 1 << 16;
+    constexpr Index cached_elements = 8192;
     const Index rows =
         std::clamp<Index>(cached_elements / (targets.classes() + 1), 8, LabelBlock::max_rows);
     const Index bytes = targets.rows() * cache_line + (grad != nullptr ? bytes_of(*grad) : 0);

@@ -31,6 +31,8 @@ struct LossResult {
   bool operator==(const LossResult& other) const;
 };
 
+inline const std::string no_fault;
+
 /// The arguments of one call, as dense arrays.
 struct LossCase {
   /// Ordinary values and default settings.
