@@ -191,6 +191,79 @@ TEST_CASE("C: reverse and shape", "[c]") {
   CHECK((view.dtype == LW_OPAQUE && view.opaque_size == 4));
 }
 
+TEST_CASE("C: sequence masks", "[c]") {
+  const Array x(Ints{1, 2, 3, 4}, {2, 2}), positions(Ints{1, 2});
+  Array out(Ints(4), {2, 2});
+  lw_sequence_mask_options options{.struct_size = sizeof options, .fill = lw_int(0)};
+  const std::pair<lw_sequence_mode, Ints> triangles[] = {{LW_UPPER, {1, 0, 3, 4}},
+                                                         {LW_UPPERDIAG, {0, 0, 3, 0}},
+                                                         {LW_LOWER, {1, 2, 0, 4}},
+                                                         {LW_LOWERDIAG, {0, 2, 0, 0}}};
+  for (const auto& [mode, expected] : triangles) {
+    CHECK_OK(lw_sequence_mask(x, mode, out, &options));
+    CHECK(out.values == expected);
+  }
+  options.positions = positions;
+  CHECK_OK(lw_sequence_mask(x, LW_WINDOW, out, &options));
+  CHECK(out.values == x.values);
+  options.radius = lw_int(0);
+  CHECK_OK(lw_sequence_mask(x, LW_WINDOW, out, &options));
+  CHECK(out.values == Ints{0, 2, 0, 0});
+
+  const Array cube(Ints{1, 2, 3, 4, 5, 6, 7, 8}, {2, 2, 2});
+  Array masked(Ints(8), {2, 2, 2});
+  options.repeat_from_axis = lw_int(-1);
+  CHECK_OK(lw_sequence_mask(cube, LW_SEQUENCE, masked, &options));
+  CHECK(masked.values == Ints{1, 2, 0, 0, 5, 6, 7, 8});
+  options = {sizeof options, positions, lw_int(2), lw_int(0), {}, {}, lw_int(0)};
+  CHECK_OK(lw_sequence_mask(cube, LW_SEQUENCE, masked, &options));
+  CHECK(masked.values == Ints{1, 0, 3, 4, 5, 0, 7, 8});
+
+  const Array one(Ints{1});
+  Array keys(Ints(6), {1, 6});
+  lw_band_mask_options band{sizeof band, lw_int(1), lw_int(0), lw_int(3), {}, {}, lw_int(0)};
+  CHECK_OK(lw_band_mask(one, keys, &band));
+  CHECK(keys.values == Ints{0, 0, 1, 1, 0, 0});
+  band = {.struct_size = sizeof band, .starts = lw_int(1), .lengths = lw_int(5)};
+  CHECK_OK(lw_band_mask(one, keys, &band));
+  CHECK(keys.values == Ints{INT32_MIN, 1, 1, 1, 1, INT32_MIN});
+}
+
+TEST_CASE("C: losses", "[c]") {
+  using Catch::Approx;
+  const Array x(Floats{0.5, 4}), target(Floats{1, 1});
+  const Array first(Bytes{1, 0});
+  Array grad(Floats(2)), each(Floats(2));
+  lw_loss loss{};
+
+  CHECK_OK(lw_l1(x, target, &loss, nullptr));
+  CHECK((loss.value == 1.75 && loss.sum == 3.5 && loss.weight == 2));
+  lw_loss_options options{sizeof options, nullptr, LW_SUM, grad, {}, each};
+  CHECK_OK(lw_mse(x, target, &loss, &options));
+  CHECK((loss.value == 9.25 && grad.values == Floats{-1, 6} && each.values == Floats{0.25, 9}));
+  options.mask = first;
+  options.grad_scale = lw_int(8);
+  CHECK_OK(lw_bce(x, target, &loss, &options));
+  CHECK((loss.value == Approx(std::log(2)) && grad.values[0] == Approx(-16)));
+
+  CHECK_OK(lw_smooth_l1(x, target, &loss, nullptr));
+  CHECK(loss.sum == 0.125 + 2.5);
+  const lw_smooth_l1_options sharper{sizeof sharper, lw_float(0.5)};
+  CHECK_OK(lw_smooth_l1(x, target, &loss, &sharper));
+  CHECK(loss.sum == 0.25 + 2.75);
+
+  const Array scores(Floats{-1, -2, -3, -4, -5, -6}, {3, 2}), weights(Floats{1, 3});
+  const Array padded(Ints{0, -100, 1}), labels(Ints{0, 0, 1});
+  CHECK_OK(lw_nll(scores, padded, &loss, nullptr));
+  CHECK(loss.value == 3.5);
+  const lw_nll_options weighted{sizeof weighted, weights, lw_int(0)};
+  CHECK_OK(lw_nll(scores, labels, &loss, &weighted));
+  CHECK((loss.sum == 18 && loss.weight == 3));
+  const lw_cross_entropy_options smoothed{sizeof smoothed, nullptr, lw_int(1), lw_float(0.5)};
+  CHECK_OK(lw_cross_entropy(scores, labels, &loss, &smoothed));
+  CHECK(loss.value == Approx(std::log1p(std::exp(-1)) + 0.25));
+}
+
 TEST_CASE("C: a bad argument names the call and itself, and nothing is written", "[c]") {
   Array x(Ints{1, 2}), out(Ints{7, 7});
   Array flags(Bytes{1, 1});
@@ -243,9 +316,14 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
   SECTION("enumerators") {
     const lw_value input = lw_array(x);
     const lw_minmax_options nan{sizeof nan, 3};
+    const lw_loss_options reduction{sizeof reduction, nullptr, 2};
+    const Array real(Floats{1});
+    lw_loss loss{};
     check_refused(lw_compare(x, 6, input, flags, nullptr), "lw_compare: op is 6");
     check_refused(lw_combine(flags, -1, flags, flags, nullptr), "lw_combine: op is -1");
+    check_refused(lw_sequence_mask(x, 6, out, nullptr), "lw_sequence_mask: mode is 6");
     check_refused(lw_minimum(&input, 1, out, &nan), "lw_minimum: nan is 3");
+    check_refused(lw_mse(real, real, &loss, &reduction), "lw_mse: reduction is 2");
   }
   SECTION("values") {
     const lw_value inputs[] = {lw_array(x), {}};
