@@ -1,0 +1,26 @@
+# A libFuzzer target over the C interface. The sanitizers are the build's: see docs/embedding.md.
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  message(FATAL_ERROR "LANEWISE_FUZZ needs Clang, for libFuzzer")
+endif()
+if(NOT TARGET lanewise-reference)
+  add_subdirectory(../reference reference)
+endif()
+
+# Only the library's coverage steers the search. Tracing its comparisons would only cost time: they
+# never see the fuzzer's bytes.
+target_link_options(lanewise INTERFACE $<BUILD_INTERFACE:-fsanitize=fuzzer-no-link>)
+foreach(target lanewise lanewise_scalar lanewise_avx2 lanewise_avx512 lanewise_neon)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE
+      -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+  endif()
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(lanewise-fuzz ${sources} ../support/random.cpp)
+lanewise_warnings(lanewise-fuzz)
+target_include_directories(lanewise-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(lanewise-fuzz PRIVATE lanewise-reference)
+target_link_options(lanewise-fuzz PRIVATE -fsanitize=fuzzer)
+# C's structs are meant to be initialised in part.
+target_compile_options(lanewise-fuzz PRIVATE -O1 -Wno-missing-field-initializers)

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <vector>
+
+#include "fuzz/choices.hpp"
+#include "fuzz/slot.hpp"
+
+namespace lanewise::fuzz {
+
+/// Makes one call's arguments, and owns their memory. Each buffer is a heap block of its own and
+/// mostly no larger than its array, so that AddressSanitizer sees a stray access.
+class Arguments : public Choices {
+ public:
+  using Choices::Choices;
+
+  const lw_view* output(ElementType type, const Shape& shape);
+  /// At times it is `in_place`, if that has the right shape and dtype.
+  const lw_view* input(const Array& values, const lw_view* in_place = nullptr);
+  const lw_view* input(ElementType type, const Shape& shape, const lw_view* in_place = nullptr) {
+    return input(values(type, shape), in_place);
+  }
+
+  /// Bool, u8 or bits.
+  lw_dtype mask_dtype() { return pick<lw_dtype>({LW_BIT, LW_BOOL, LW_U8}); }
+  const lw_mask* mask_output(lw_dtype dtype, const Shape& shape);
+  const lw_mask* mask(const Shape& shape, const lw_mask* in_place = nullptr) {
+    return mask(mask_dtype(), shape, in_place);
+  }
+  const lw_mask* mask(lw_dtype dtype, const Shape& shape, const lw_mask* in_place = nullptr);
+
+  /// The start of `x` as a contiguous array of another shape, or null if it is no such thing.
+  const lw_mask* front_of(const Slot& x, const Shape& shape);
+
+  /// A scalar or a one-element view.
+  lw_value fill(ElementType type);
+  /// A scalar, or an array that broadcasts to `shape`.
+  lw_value operand(ElementType type, const Shape& shape, const lw_view* in_place = nullptr);
+  lw_value number(const Scalar& scalar);
+
+  /// Room for a result that the call returns through a pointer.
+  template <class T>
+  T* result() {
+    return reinterpret_cast<T*>(allocate(sizeof(T)));
+  }
+
+  /// Completes `options` and hands them over as a caller built against another version might.
+  /// Call it last: it may drop the fields at the end, and then zeroes them in `options` too.
+  template <class Options>
+  const Options* pass(Options& options) {
+    options.execution = execution();
+    return static_cast<const Options*>(resized(&options, sizeof options));
+  }
+  const lw_options* options() {
+    lw_options plain{};
+    return one_in(8) ? nullptr : pass(plain);
+  }
+
+  bool has_pool() const { return has_pool_; }
+
+  using Buffers = std::vector<std::vector<std::uint8_t>>;
+  const Buffers& buffers() const { return buffers_; }
+  void restore(const Buffers& saved);
+  void print() const;
+
+ private:
+  enum class Use { input, output };
+
+  Slot& place(Array values, bool as_bits, Use use);
+  void choose_strides(lw_view& view, Use use);
+  void choose_address(Slot& slot);
+  void spoil(Slot& slot);
+  std::uint8_t* allocate(std::int64_t size);
+  const lw_execution* execution();
+  const void* resized(void* fields, std::size_t size);
+
+  Buffers buffers_;
+  std::deque<Slot> slots_;
+  bool has_pool_ = false;
+};
+
+}  // namespace lanewise::fuzz
