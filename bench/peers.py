@@ -1,0 +1,265 @@
+#!/usr/bin/env python3
+"""Times lanewise beside NumPy, PyTorch, Polars, Arrow and OpenCV, all on one thread."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import re
+import statistics
+import sys
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+# The libraries size their thread pools as they load.
+os.environ.update(POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import cv2
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import torch
+from peer_rows import GEOMETRIC_MEAN_TARGET, Data, Goal, Row, all_rows, headline
+from peer_spellings import COMPOSED, NUMPY, TORCH, Call, Contest, Peer
+
+import lanewise as lw
+
+SAMPLE_SECONDS = 0.002
+NOISY_SPREAD = 0.1
+POISON = 0xA5
+
+
+class WrongResultError(Exception):
+    pass
+
+
+@dataclass
+class Side:
+    name: str
+    call: Call
+    out: Any
+    # The turns of one sample, and the seconds that a call took in each.
+    turns: list[int] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+
+    def seconds(self) -> float:
+        call, out = self.call, self.out
+        start = time.perf_counter()
+        for turn in self.turns:
+            call(turn, out)
+        return time.perf_counter() - start
+
+    def calibrate(self, turns: int) -> None:
+        self.turns = list(range(turns))
+        fastest = min(self.seconds() for _ in range(2))
+        self.turns *= max(1, round(SAMPLE_SECONDS / fastest))
+
+    def sample(self) -> None:
+        self.call(self.turns[-1], self.out)  # another side was in the cache last
+        self.times.append(self.seconds() / len(self.turns))
+
+
+@dataclass(frozen=True)
+class Match:
+    """A peer, and lanewise on the same terms."""
+
+    peer: Side
+    ours: Side
+
+    def ratio_and_spread(self) -> tuple[float, float]:
+        low, middle, high = np.percentile(np.divide(self.peer.times, self.ours.times), [25, 50, 75])
+        return float(middle), float((high - low) / middle)
+
+
+def matches_for(contest: Contest, peers: Sequence[Peer]) -> list[Match]:
+    ours: dict[tuple[bool, bool], Side] = {}
+    matches = []
+    for peer in peers:
+        out = None if peer.allocates else contest.out
+        call = contest.ours_with_bits if peer.takes_bits else contest.ours
+        assert call is not None
+        terms = (
+            ["lanewise"] + ["bits"] * peer.takes_bits + ["allocating" if peer.allocates else "out="]
+        )
+        side = ours.setdefault((peer.allocates, peer.takes_bits), Side(" ".join(terms), call, out))
+        if peer.library == TORCH and out is not None:
+            out = torch.from_numpy(out)
+        matches.append(Match(Side(peer.library, peer.call, out), side))
+    return matches
+
+
+def as_numpy(result: Any) -> Any:
+    if isinstance(result, lw.Bits):
+        return np.unpackbits(result.buffer, bitorder="little")[: result.shape[0]].astype(bool)
+    return np.asarray(result).copy()
+
+
+def parts_of(result: Any) -> tuple[Any, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
+def result_of(contest: Contest, call: Call, out: Any) -> list[Any]:
+    if contest.initial is not None:
+        contest.out[...] = contest.initial
+    elif contest.out is not None:
+        for array in parts_of(contest.out):
+            array.view(np.uint8).fill(POISON)
+    return [as_numpy(part) for part in parts_of(call(contest.turns - 1, out))]
+
+
+def check(contest: Contest, sides: Sequence[Side]) -> None:
+    def agree(got: Any, wanted: Any) -> bool:
+        if contest.tolerance == 0 or got.shape != wanted.shape:
+            return np.array_equal(got, wanted)
+        return np.allclose(got, wanted, rtol=contest.tolerance, atol=contest.tolerance / 100)
+
+    reference = contest.peers[0]
+    wanted = result_of(contest, reference.call, None if reference.allocates else contest.out)
+    for side in sides:
+        got = result_of(contest, side.call, side.out)
+        if len(got) != len(wanted) or not all(map(agree, got, wanted)):
+            raise WrongResultError(side.name)
+
+
+def race(row: Row, seed: int, rounds: int) -> list[Match]:
+    """Checks every side, then times each once a round. Each round starts with another."""
+    contest = row.build(Data(seed))
+    judged = {library for goal in row.goals for library in goal.libraries}
+    matches = matches_for(contest, [peer for peer in contest.peers if peer.library in judged])
+    sides = list(
+        {id(side): side for match in matches for side in (match.peer, match.ours)}.values()
+    )
+    check(contest, sides)
+    if rounds == 0:
+        return []
+    for side in sides:
+        side.calibrate(contest.turns)
+    for start in range(rounds):
+        for i in range(len(sides)):
+            sides[(start + i) % len(sides)].sample()
+    return matches
+
+
+def fastest(matches: Sequence[Match], libraries: Sequence[str]) -> Match | None:
+    among = [match for match in matches if match.peer.name in libraries]
+    return min(among, key=lambda match: statistics.median(match.peer.times), default=None)
+
+
+class Table:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.width = max(len(row.name) for row in rows)
+        self.group = ""
+        self.tally: Counter[str] = Counter()
+
+    def start(self, row: Row) -> None:
+        group = row.name.split("/")[0]
+        if group != self.group:
+            unit = "ns/call" if group == "small" else "ns/elem"
+            print(
+                f"\n{group:{self.width}} {'':24} {unit:>8}  {'peer':14} {unit:>8} "
+                f"{'speed':>8} {'spread':>7}  target"
+            )
+        self.group = group
+
+    def verdict(self, ratio: float, target: float) -> str:
+        word = "met" if ratio >= target else "MISSED"
+        self.tally[word] += 1
+        return f">= {target:<4g} {word}"
+
+    def judge(self, row: Row, goal: Goal, match: Match) -> None:
+        def nanoseconds(side: Side) -> str:
+            per_call = 1e9 * statistics.median(side.times)
+            return (
+                f"{per_call:8.0f}" if self.group == "small" else f"{per_call / row.elements:8.4f}"
+            )
+
+        ratio, spread = match.ratio_and_spread()
+        print(
+            f"{row.name:{self.width}} {match.ours.name:24} {nanoseconds(match.ours)}  "
+            f"{match.peer.name:14} {nanoseconds(match.peer)} {ratio:7.2f}x {spread:7.1%}"
+            f"{'~' if spread > NOISY_SPREAD else ' '} {self.verdict(ratio, goal.ratio)}",
+            flush=True,
+        )
+
+
+def print_geometric_means(results: dict[str, list[Match]], table: Table) -> None:
+    cases = [results.get(row.name) for row in headline()]
+    for label, libraries in (
+        ("NumPy's and PyTorch's own calls", (NUMPY, TORCH)),
+        ("those and composed NumPy", (NUMPY, TORCH, COMPOSED)),
+    ):
+        best = [match for case in cases if case and (match := fastest(case, libraries))]
+        if len(best) == len(cases):
+            mean = statistics.geometric_mean(match.ratio_and_spread()[0] for match in best)
+            verdict = table.verdict(mean, GEOMETRIC_MEAN_TARGET)
+            print(f"Geometric mean of the headline cases, over {label}: {mean:.2f}x {verdict}")
+
+
+def prepare() -> None:
+    lw.set_max_threads(1)
+    torch.set_num_threads(1)
+    pa.set_cpu_count(1)
+    cv2.setNumThreads(1)
+    # Once glibc has freed a block this large it keeps smaller ones, as in any program that has run
+    # for a while. Until then each result that is allocated would pay for fresh pages.
+    np.empty(30 * 2**20, np.uint8)
+    versions = ", ".join(f"{m.__name__} {m.__version__}" for m in (np, torch, pl, pa, cv2))
+    print(f"lanewise {lw.__version__} on the {lw.isa()} tier, beside {versions}.")
+    print(f"One thread each. ~ marks a spread above {NOISY_SPREAD:.0%}.")
+
+
+def run(rows: Sequence[Row], seed: int, rounds: int) -> int:
+    table = Table(rows)
+    results = {}
+    for row in rows:
+        table.start(row)
+        gc.disable()
+        try:
+            results[row.name] = matches = race(row, seed, rounds)
+        except WrongResultError as error:
+            print(f"{row.name:{table.width}} WRONG result from {error}")
+            table.tally["wrong"] += 1
+            continue
+        finally:
+            gc.enable()
+        if rounds == 0:
+            print(f"{row.name:{table.width}} right")
+        for goal in row.goals:
+            if match := fastest(matches, goal.libraries):
+                table.judge(row, goal, match)
+    print()
+    print_geometric_means(results, table)
+    print(f"{table.tally['met']} met, {table.tally['MISSED']} missed, {table.tally['wrong']} wrong")
+    return 1 if table.tally["wrong"] else 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--filter", default="", metavar="REGEX", help="run only rows that match")
+    parser.add_argument("--list", action="store_true", help="print the rows' names")
+    parser.add_argument("--check", action="store_true", help="check results and time nothing")
+    parser.add_argument("--rounds", type=int, default=15, help="of each row (%(default)s)")
+    parser.add_argument("--seed", type=int, default=1, help="of the inputs (%(default)s)")
+    options = parser.parse_args(arguments)
+    if options.rounds < 1 or options.seed < 0:
+        parser.error("--rounds needs 1 or more, and --seed 0 or more")
+    try:
+        pattern = re.compile(options.filter)
+    except re.error as error:
+        parser.error(f"--filter is {options.filter!r}, which is not a regular expression: {error}")
+    rows = [row for row in all_rows() if pattern.search(row.name)]
+    if not rows:
+        parser.error(f"no row matches {options.filter!r}; --list names them all")
+    if options.list:
+        print("\n".join(row.name for row in rows))
+        return 0
+    prepare()
+    return run(rows, options.seed, 0 if options.check else options.rounds)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
