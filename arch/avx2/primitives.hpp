@@ -96,18 +96,20 @@ inline __m128i load_byte_control(const auto& table, Word bits) {
                       _mm_set_epi64x(0x0808080808080808, 0));
 }
 
-inline void compress_16_bytes(std::byte* to, __m128i bytes, Word bits) {
-  const __m128i packed = _mm_shuffle_epi8(bytes, load_byte_control(compress_table<8, 1>, bits));
-  _mm_storeu_si64(to, packed);
-  _mm_storeh_pi(reinterpret_cast<__m64*>(to + std::popcount(bits & 0xff)),
-                _mm_castsi128_ps(packed));
+/// Returns the end of what it packed.
+inline std::byte* compress_8_bytes(std::byte* to, __m128i bytes, u8 bits) {
+  _mm_storeu_si64(to, _mm_shuffle_epi8(bytes, _mm_loadu_si64(&compress_table<8, 1>[bits])));
+  return to + std::popcount(Word{bits});
 }
 
 template <class U>
 void compress_store(std::byte* to, Vec<U> vector, Word bits) {
   if constexpr (sizeof(U) == 1) {
-    compress_16_bytes(to, low_half(vector), bits);
-    compress_16_bytes(to + std::popcount(bits & 0xffff), high_half(vector), bits >> 16);
+    const __m256i odd_words = _mm256_unpackhi_epi64(vector, vector);
+    to = compress_8_bytes(to, low_half(vector), bits);
+    to = compress_8_bytes(to, low_half(odd_words), bits >> 8);
+    to = compress_8_bytes(to, high_half(vector), bits >> 16);
+    compress_8_bytes(to, high_half(odd_words), bits >> 24);
   } else if constexpr (sizeof(U) == 2) {
     const auto& table = compress_table<8, 2>;
     store_16(to, _mm_shuffle_epi8(low_half(vector), load_16(&table[bits & 0xff])));

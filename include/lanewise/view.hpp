@@ -28,8 +28,9 @@ struct LANEWISE_API Geometry {
   Shape shape;
   Strides strides;
   std::int64_t size = 0;
-  std::int64_t low = 0;  // the bounding range [low, high), counted from the first element
-  std::int64_t high = 0;
+  // The bounding range, in bits. Such addresses wrap around, which leaves their differences right.
+  std::uint64_t range_begin = 0;
+  std::uint64_t range_length = 0;
   bool contiguous = true;
   bool packed = false;
   bool inverted = false;

@@ -56,6 +56,22 @@ void compress_word(Word word, auto values, std::byte* to) {
   }
 }
 
+/// The same for the last `count` elements, or for the last of the `room`. Returns how many it kept.
+template <class U>
+[[gnu::noinline, gnu::flatten]] Index compress_near_end(Word word, auto values, Index count,
+                                                        std::byte* to, Index room) {
+  Index kept = 0;
+  Index j = 0;
+  for (; j + lanes<U> <= count && kept + lanes<U> <= room; j += lanes<U>) {
+    const Word bits = bits_of_vector<U>(word, j);
+    compress_store(to + kept * sizeof(U), values.vector(j), bits);
+    kept += std::popcount(bits);
+  }
+  for_each_set_bit(word & ~low_bits(j),
+                   [&](Index k) { store_scalar(to + kept++ * sizeof(U), values.element(k)); });
+  return kept;
+}
+
 template <class U>
 Index compress(auto words, auto values_from, Index n, std::byte* out, Index room) {
   Index kept = 0;
@@ -67,8 +83,8 @@ Index compress(auto words, auto values_from, Index n, std::byte* out, Index room
       compress_word<U>(word, values, out + kept * sizeof(U));
       kept += std::popcount(word);
     } else {
-      for_each_set_bit(word,
-                       [&](Index j) { store_scalar(out + kept++ * sizeof(U), values.element(j)); });
+      kept += compress_near_end<U>(word, values, std::min(word_bits, n - i), out + kept * sizeof(U),
+                                   room - kept);
     }
   });
   return kept;

@@ -49,9 +49,11 @@ void fill_rows(Patch to, Patch from, PatchShape shape) {
     const Vec<U> value(load_scalar<U>(from.at(row, 0)));
     std::byte* const start = to.data + row * to.row_stride;
     const Index room = packed ? (shape.rows - row) * shape.columns : shape.columns;
-    for (Index i = 0; i < shape.columns; i += lanes<U>) {
-      store(start + i * sizeof(U), value, room - i);
+    Index i = 0;
+    for (; i < shape.columns && i + lanes<U> <= room; i += lanes<U>) {
+      store(start + i * sizeof(U), value);
     }
+    if (i < shape.columns) store(start + i * sizeof(U), value, shape.columns - i);
   }
 }
 

@@ -23,6 +23,27 @@ void expand_word(Word word, const std::byte* values, const std::byte* others, st
   });
 }
 
+/// The same for the last `count` elements, or for the last of the `stock`.
+template <class U>
+[[gnu::noinline, gnu::flatten]] void expand_near_end(Word word, const std::byte* values,
+                                                     Index stock, const std::byte* others,
+                                                     std::byte* to, Index count) {
+  Index used = 0;
+  for_each_step<lanes<U>>(count, [&](Index j, auto left) {
+    const Word bits = bits_of_vector<U>(word, j);
+    const Vec<U> background = load<U>(others + j * sizeof(U), left);
+    if (used + lanes<U> <= stock) {
+      store(to + j * sizeof(U), expand_load(values + used * sizeof(U), bits, background), left);
+      used += std::popcount(bits);
+    } else {
+      store(to + j * sizeof(U), background, left);
+      for_each_set_bit(bits, [&](Index k) {
+        OnePiece<U>{}(to + (j + k) * sizeof(U), values + used++ * sizeof(U));
+      });
+    }
+  });
+}
+
 template <class U>
 [[gnu::flatten]] Index expand_lanes(Source values, Index stock, MaskSource mask, Source others,
                                     Index n, Sink out, Index /*size*/) {
@@ -31,18 +52,17 @@ template <class U>
   for_each_step<word_bits>(n, [&](Index i, auto left) {
     const Word word = words(i, left);
     std::byte* const to = out.data + i * sizeof(U);
-    if (is_whole<decltype(left)> && word != 0 && used + word_bits <= stock) [[likely]] {
-      if (word == all_set) {
-        copy_word<U>(to, values.at(used), Whole{});
-      } else {
-        expand_word<U>(word, values.at(used), others.at(i), to);
-      }
-      used += std::popcount(word);
-    } else {
+    if (word == 0) {
       if (others.at(i) != to) copy_word<U>(to, others.at(i), left);
-      for_each_set_bit(word,
-                       [&](Index j) { OnePiece<U>{}(to + j * sizeof(U), values.at(used++)); });
+    } else if (!is_whole<decltype(left)> || used + word_bits > stock) [[unlikely]] {
+      expand_near_end<U>(word, values.at(used), stock - used, others.at(i), to,
+                         std::min(word_bits, n - i));
+    } else if (word == all_set) {
+      copy_word<U>(to, values.at(used), Whole{});
+    } else {
+      expand_word<U>(word, values.at(used), others.at(i), to);
     }
+    used += std::popcount(word);
   });
   return used;
 }

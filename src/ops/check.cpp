@@ -42,6 +42,14 @@ void Check::fail_shape(const Arg& arg, std::initializer_list<Part> needed) const
               message({arg.name, " has shape ", arg->shape, ", but needs "}, needed));
 }
 
+void Check::fail_other_type(const Arg& arg, const Arg& model) const {
+  fail_dtype(arg, {"that of ", model.name, ", ", model->type});
+}
+
+void Check::fail_other_shape(const Arg& arg, const Arg& model) const {
+  fail_shape(arg, {"that of ", model.name, ", ", model->shape});
+}
+
 void Check::fail_overlap(const Arg& out, const Arg& other, const char* alternative) const {
   fail({out.name, " overlaps ", other.name, ", but needs to be memory of its own", alternative});
 }

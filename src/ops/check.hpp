@@ -63,7 +63,8 @@ class Part {
   std::string (*print_)(const void*);
 };
 
-/// The checks of one call. Each returns, or throws `Error`.
+/// The checks of one call. Each returns, or throws `Error`. Passing one costs a compare or two, and
+/// a call to it would cost more than that.
 class Check {
  public:
   explicit Check(const char* call) : call_(call) {}
@@ -77,11 +78,11 @@ class Check {
   [[noreturn, gnu::cold]] void fail_dtype(const Arg& arg, std::initializer_list<Part> needed) const;
   [[noreturn, gnu::cold]] void fail_shape(const Arg& arg, std::initializer_list<Part> needed) const;
 
-  void same_type(const Arg& arg, const Arg& model) const {
-    if (arg->type != model->type) fail_dtype(arg, {"that of ", model.name, ", ", model->type});
+  [[gnu::always_inline]] void same_type(const Arg& arg, const Arg& model) const {
+    if (arg->type != model->type) fail_other_type(arg, model);
   }
 
-  void numeric(const Arg& arg) const {
+  [[gnu::always_inline]] void numeric(const Arg& arg) const {
     if (arg->type.dtype() == DType::opaque) fail_dtype(arg, {"a bool, integer or float dtype"});
   }
 
@@ -90,15 +91,15 @@ class Check {
     if (arg->type != DType::i32 && arg->type != DType::i64) fail_dtype(arg, {"i32 or i64"});
   }
 
-  void rank_1(const Arg& arg) const {
+  [[gnu::always_inline]] void rank_1(const Arg& arg) const {
     if (arg->shape.size() != 1) fail_shape(arg, {"to be 1-D"});
   }
 
-  void same_shape(const Arg& arg, const Arg& model) const {
-    if (arg->shape != model->shape) fail_shape(arg, {"that of ", model.name, ", ", model->shape});
+  [[gnu::always_inline]] void same_shape(const Arg& arg, const Arg& model) const {
+    if (arg->shape != model->shape) fail_other_shape(arg, model);
   }
 
-  void broadcasts(const Arg& arg, const Arg& to) const {
+  [[gnu::always_inline]] void broadcasts(const Arg& arg, const Arg& to) const {
     if (arg->shape != to->shape) broadcasts_unequal(arg, to);
   }
 
@@ -116,51 +117,39 @@ class Check {
   unsigned distinct_axes(const Axes& axes, int rank) const;
 
   /// No two elements of an output may share memory.
-  void writable(const Arg& out) const {
+  [[gnu::always_inline]] void writable(const Arg& out) const {
     if (!out->contiguous) writable_strided(out);
   }
 
-  void apart(const Arg& out, const Arg& other) const {
+  [[gnu::always_inline]] void apart(const Arg& out, const Arg& other) const {
     if (overlap(out.array, other.array)) fail_overlap(out, other, "");
   }
 
   /// Returns whether they are the very same view.
-  bool apart_or_same(const Arg& out, const Arg& input) const {
+  [[gnu::always_inline]] bool apart_or_same(const Arg& out, const Arg& input) const {
     if (!overlap(out.array, input.array)) return false;
     if (!same_view(out.array, input.array)) fail_overlap(out, input, ", or the very same view");
     return true;
   }
 
   /// An input of an element-wise call. Returns whether the call is in place on it.
-  bool feeds(const Arg& input, const Arg& out) const {
+  [[gnu::always_inline]] bool feeds(const Arg& input, const Arg& out) const {
     broadcasts(input, out);
     return apart_or_same(out, input);
   }
 
   /// Whether the bounding ranges share a bit.
-  static bool overlap(const Geometry& a, const Geometry& b) {
-    const BitRange x(a);
-    const BitRange y(b);
-    return x.length != 0 && y.length != 0 &&
-           (y.begin - x.begin < x.length || x.begin - y.begin < y.length);
+  [[gnu::always_inline]] static bool overlap(const Geometry& a, const Geometry& b) {
+    return (b.range_begin - a.range_begin < a.range_length && b.size != 0) ||
+           (a.range_begin - b.range_begin < b.range_length && a.size != 0);
   }
 
   [[noreturn, gnu::cold]] void fail_overlap(const Arg& out, const Arg& other,
                                             const char* alternative) const;
 
  private:
-  /// Addresses in bits wrap around, which leaves their differences right.
-  struct BitRange {
-    explicit BitRange(const Geometry& array) {
-      const std::uint64_t unit = array.packed ? 1 : 8;
-      begin = reinterpret_cast<std::uintptr_t>(array.data) * 8 + array.first_bit + array.low * unit;
-      length = (array.high - array.low) * unit;
-    }
-
-    std::uint64_t begin;
-    std::uint64_t length;
-  };
-
+  [[noreturn, gnu::cold]] void fail_other_type(const Arg& arg, const Arg& model) const;
+  [[noreturn, gnu::cold]] void fail_other_shape(const Arg& arg, const Arg& model) const;
   static bool same_view(const Geometry& a, const Geometry& b);
   void broadcasts_unequal(const Arg& arg, const Arg& to) const;
   void writable_strided(const Arg& out) const;

@@ -2,7 +2,7 @@
 
 #include "kernels/compare.hpp"
 #include "ops/check.hpp"
-#include "ops/ports.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 
 namespace lanewise {
@@ -30,17 +30,13 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
   const CompareKernels::OfDType& kernel = kernels().compare.of[a.dtype()];
   const Flat x = elementwise(left.array, result.array);
   const Flat to = elementwise(result.array, result.array);
-  const Chunks chunks(options.execution, out.size(), bytes, MaskWriter::seams(to));
-  const bool stream = streams(bytes, in_place);
 
   if (array == nullptr) {
     const Interval interval = interval_of(op, Access::scalar(b), a.type());
     const auto step = [&](Index n, Source run, MaskSink sink) {
       kernel.within(run, interval, n, sink);
     };
-    return chunks.run([&](Index begin, Index end) {
-      walk(end - begin, step, Reader(x, begin), MaskWriter(to, begin, stream));
-    });
+    return walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(x));
   }
 
   const Flat y = elementwise(Access::geometry(*array), result.array);
@@ -51,10 +47,8 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
   const auto step = [&](Index n, Source first, Source second, MaskSink sink) {
     relation(first, second, op == Compare::not_equal, n, sink);
   };
-  chunks.run([&](Index begin, Index end) {
-    walk(end - begin, step, Reader(swapped ? y : x, begin), Reader(swapped ? x : y, begin),
-         MaskWriter(to, begin, stream));
-  });
+  walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(swapped ? y : x),
+           Read(swapped ? x : y));
 }
 
 }  // namespace lanewise

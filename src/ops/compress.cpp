@@ -7,6 +7,7 @@
 #include "kernels/compress.hpp"
 #include "kernels/mask.hpp"
 #include "lanewise/mask_ops.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 #include "ops/selection.hpp"
 #include "ops/tally.hpp"
@@ -19,7 +20,8 @@ namespace {
 
 /// Takes `n` elements through the input ports, as `step(count, sink, room, inputs...)`, which
 /// returns how many it kept. At most `room` are kept in all.
-Index walk_keeping(Index n, Writer&& out, Index room, auto step, auto&&... inputs) {
+[[gnu::flatten]] Index walk_keeping(Index n, Writer&& out, Index room, auto step,
+                                    auto&&... inputs) {
   Index kept = 0;
   while (n > 0 && kept < room) {
     Index count = n;
@@ -53,7 +55,8 @@ Index count_and_write(const Chunks& chunks, Index n, Index room, bool surely_fit
 }
 
 /// Returns whether the call is in place.
-bool check_packed_output(const Check& check, const Arg& x, const Arg& out) {
+[[gnu::always_inline]] inline bool check_packed_output(const Check& check, const Arg& x,
+                                                       const Arg& out) {
   check.same_type(out, x);
   check.writable(out);
   if (!Check::overlap(out.array, x.array)) return false;
@@ -104,6 +107,17 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
   if (!options.axis) {
     check.broadcasts(selects, input);
     check.rank_1(result);
+    const Index n = x.size();
+    const Index size = x.type().size();
+    if (is_small(n * size * 3 / 2) && x.is_contiguous() && out.is_contiguous() &&
+        selects->contiguous && mask.size() == n) {
+      const MaskSource entries = mask_run(Flat(selects.array), 0);
+      const Index needed = out.size() < n ? kernels().mask.count(entries, n) : 0;
+      if (needed > out.size()) fail_short(check, result, 0, needed);
+      return kernels().compress.by_mask[size]({input->data, size}, entries, n,
+                                              {static_cast<std::byte*>(out.data()), size},
+                                              out.size(), size);
+    }
     return compress_flat(check, result, Flat(input.array), broadcast(selects.array, input.array),
                          Flat(result.array), false, in_place, options.execution);
   }

@@ -1,6 +1,8 @@
 #include "lanewise/expand.hpp"
 
 #include "kernels/expand.hpp"
+#include "kernels/mask.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 #include "ops/selection.hpp"
 #include "ops/tally.hpp"
@@ -11,10 +13,8 @@ using namespace detail;
 
 namespace {
 
-/// Spreads `values` over `to`. Where the mask is clear goes `fill`, or without one what is there.
-/// `check_total` gets the number of elements that the mask selects, and may refuse.
-void spread(Flat values, Flat mask, Flat to, std::optional<Flat> fill, const Execution& execution,
-            auto check_total) {
+[[gnu::noinline]] void spread_in_chunks(Flat values, Flat mask, Flat to, std::optional<Flat> fill,
+                                        const Execution& execution, auto check_total) {
   const Index element_size = to.size;
   const Index stretch = to.runs.size() == 0 ? 1 : group_stretches(to, mask, values);
   const Index n = to.runs.size();
@@ -61,7 +61,26 @@ void spread(Flat values, Flat mask, Flat to, std::optional<Flat> fill, const Exe
   });
 }
 
-void check_operands(const Check& check, const Arg& values, const Arg& mask, const Arg& out) {
+/// Spreads `values` over `to`. Where the mask is clear goes `fill`, or without one what is there.
+/// `check_total` gets the number of elements that the mask selects, and may refuse.
+[[gnu::always_inline]] inline void spread(const Flat& values, const Flat& mask, const Flat& to,
+                                          const Flat* fill, const Execution& execution,
+                                          auto check_total) {
+  const Index n = to.runs.inner().extent;
+  if (!values.is_contiguous() || !mask.is_contiguous() || !to.is_contiguous() ||
+      !is_small(2 * n * to.size)) {
+    return spread_in_chunks(values, mask, to, fill ? std::optional(*fill) : std::nullopt, execution,
+                            check_total);
+  }
+  Read others(fill != nullptr ? *fill : to);
+  check_total(kernels().mask.count(mask_run(mask, 0), n));
+  kernels().expand.by_mask[to.size]({values.data, to.size}, values.runs.inner().extent,
+                                    mask_run(mask, 0), others.whole(), n, {to.data, to.size},
+                                    to.size);
+}
+
+[[gnu::always_inline]] inline void check_operands(const Check& check, const Arg& values,
+                                                  const Arg& mask, const Arg& out) {
   check.same_type(values, out);
   check.writable(out);
   check.apart(out, values);
@@ -88,14 +107,14 @@ void expand(const View& values, const Mask& mask, const MutableView& out,
     check.rank_1(packed);
     check.broadcasts(selects, result);
     return spread(Flat(packed.array), broadcast(selects.array, result.array), Flat(result.array),
-                  fill, options.execution, check_count);
+                  &fill, options.execution, check_count);
   }
 
   const AxisSelection selection(check, result, selects, packed, *options.axis);
   axis = selection.axis();
   if (out.size() == 0) return check_count(count_set(selects.array, options.execution));
   const Index slice = out.size() / mask.size();
-  spread(Flat(packed.array), selection.mask(), Flat(result.array), fill, options.execution,
+  spread(Flat(packed.array), selection.mask(), Flat(result.array), &fill, options.execution,
          [&](Index total) { check_count(total / slice); });
 }
 
@@ -112,8 +131,8 @@ void masked_copy(const View& values, const Mask& mask, const MutableView& dst,
     if (total <= values.size()) return;
     check.fail_shape(packed, {"at least the ", total, " elements that the mask selects"});
   };
-  spread(Flat(packed.array), broadcast(selects.array, result.array), Flat(result.array),
-         std::nullopt, options.execution, check_total);
+  spread(Flat(packed.array), broadcast(selects.array, result.array), Flat(result.array), nullptr,
+         options.execution, check_total);
 }
 
 }  // namespace lanewise

@@ -6,6 +6,10 @@ namespace lanewise::detail {
 
 static_assert(std::endian::native == std::endian::little && sizeof(void*) == 8);
 
+void Flat::fold(const Shape& shape, const Strides& strides) {
+  runs = Runs<1>(shape, {&strides}, size);
+}
+
 Strides broadcast_strides(const Geometry& array, const Shape& shape, int first_axis) {
   Strides strides;
   for (int i = 0; i < shape.size(); ++i) {

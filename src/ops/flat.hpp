@@ -13,13 +13,14 @@ struct Flat {
   Flat(const std::byte* first, Index element_size, Index n, Index stride)
       : data(const_cast<std::byte*>(first)), size(element_size), runs(n, {stride}) {}
 
-  explicit Flat(const Geometry& array) : Flat(array, array.size, array.type.size()) {
-    if (!array.contiguous) runs = Runs<1>(array.shape, {&array.strides}, size);
+  [[gnu::always_inline]] explicit Flat(const Geometry& array)
+      : Flat(array, array.size, array.type.size()) {
+    if (!array.contiguous) fold(array.shape, array.strides);
   }
 
   /// The array's memory under another shape and other strides.
   Flat(const Geometry& array, const Shape& shape, const Strides& strides) : Flat(array, 0, 0) {
-    runs = Runs<1>(shape, {&strides}, size);
+    fold(shape, strides);
   }
 
   /// `n` times the element whose low bytes are `bits` and whose others are zero. Past 8 bytes,
@@ -51,7 +52,9 @@ struct Flat {
   bool inverted = false;
 
  private:
-  Flat(const Geometry& array, Index n, Index stride)
+  void fold(const Shape& shape, const Strides& strides);
+
+  [[gnu::always_inline]] Flat(const Geometry& array, Index n, Index stride)
       : Flat(array.data, array.type.size(), n, stride) {
     first_bit = array.first_bit;
     packed = array.packed;
@@ -82,7 +85,7 @@ Flat broadcast_in_memory_order(const Geometry& array, const Geometry& out);
 
 /// An operand of an element-wise call, broadcast to its output. Any order of elements gives the
 /// same result there, so this takes that of the output's memory, which makes transposes fast.
-inline Flat elementwise(const Geometry& array, const Geometry& out) {
+[[gnu::always_inline]] inline Flat elementwise(const Geometry& array, const Geometry& out) {
   if (array.contiguous && out.contiguous && array.size == out.size) return Flat(array);
   return broadcast_in_memory_order(array, out);
 }

@@ -2,7 +2,7 @@
 
 #include "kernels/mask.hpp"
 #include "ops/check.hpp"
-#include "ops/ports.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/tally.hpp"
 
 namespace lanewise {
@@ -21,10 +21,7 @@ void convert(const Check& check, const Arg& mask, const Arg& out, const Executio
   const Flat from = elementwise(mask.array, out.array);
   const Flat to = elementwise(out.array, out.array);
   const Index bytes = bytes_of(mask.array) + bytes_of(out.array);
-  Chunks(execution, out->size, bytes, MaskWriter::seams(to)).run([&](Index begin, Index end) {
-    walk(end - begin, step, MaskReader(from, begin),
-         MaskWriter(to, begin, streams(bytes, in_place)));
-  });
+  walk_all(execution, {bytes, in_place}, step, WriteMask{to}, ReadMask{from});
 }
 
 }  // namespace
@@ -51,11 +48,7 @@ void combine(const Mask& a, Combine op, const Mask& b, const MutableMask& out,
   const Flat y = elementwise(right.array, result.array);
   const Flat to = elementwise(result.array, result.array);
   const Index bytes = bytes_of(left.array) + bytes_of(right.array) + bytes_of(result.array);
-  Chunks(options.execution, out.size(), bytes, MaskWriter::seams(to))
-      .run([&](Index begin, Index end) {
-        walk(end - begin, step, MaskReader(x, begin), MaskReader(y, begin),
-             MaskWriter(to, begin, streams(bytes, in_place)));
-      });
+  walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, ReadMask{x}, ReadMask{y});
 }
 
 void pack(const Mask& mask, const MutableBits& out, const Options& options) {

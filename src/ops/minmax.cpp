@@ -5,7 +5,7 @@
 
 #include "kernels/minmax.hpp"
 #include "ops/check.hpp"
-#include "ops/ports.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 
 namespace lanewise {
@@ -77,6 +77,16 @@ class Extremum {
 
   void run(const ByDType<MinMaxKernels::ByNan>& table) const {
     auto* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
+    if (one_step_ && is_small(bytes_)) {
+      void* const winner = options_.winner ? options_.winner->data() : nullptr;
+      return kernel(runs_.data(), static_cast<int>(count()), out_->size,
+                    const_cast<std::byte*>(out_->data), static_cast<std::byte*>(winner));
+    }
+    run_in_chunks(kernel);
+  }
+
+ private:
+  [[gnu::noinline]] void run_in_chunks(MinMaxKernels::Kernel* kernel) const {
     const bool stream = streams(bytes_, in_place_);
     const Flat to = elementwise(out_.array, out_.array);
     Chunks(options_.execution, out_->size, bytes_).run([&](Index begin, Index end) {
@@ -88,7 +98,6 @@ class Extremum {
     });
   }
 
- private:
   Index count() const {
     return std::ssize(inputs_.mixed) + std::ssize(inputs_.views) + std::ssize(inputs_.generated);
   }
@@ -124,17 +133,23 @@ class Extremum {
     check_.writable(winner);
     check_.apart(winner, out_);
     bytes_ += bytes_of(winner.array);
+    one_step_ = one_step_ && winner->contiguous && winner->type == DType::u8;
   }
 
   /// Throws now if it ever would.
-  void check_input(Index k, const Scalar& scalar) const { flatten(k, scalar); }
+  void check_input(Index k, const Scalar& scalar) {
+    flatten(k, scalar);
+    one_step_ = false;
+  }
 
-  void check_input(Index k, const View& view) {
+  [[gnu::always_inline]] void check_input(Index k, const View& view) {
     const Arg array({"inputs", k}, view);
     check_.same_type(array, out_);
     in_place_ |= check_.feeds(array, out_);
     if (options_.winner) in_place_ |= check_.apart_or_same({"winner", *options_.winner}, array);
     bytes_ += bytes_of(array.array);
+    one_step_ = one_step_ && k < group_size && array->contiguous && array->size == out_->size;
+    if (one_step_) runs_[k] = {array->data, array->type.size()};
   }
 
   void reduce(MinMaxKernels::Kernel* kernel, Index begin, Index end, Writer& out,
@@ -192,6 +207,9 @@ class Extremum {
   const MinMaxOptions& options_;
   Index bytes_ = bytes_of(out_.array);
   bool in_place_ = false;
+  // Whether a single call of the kernel could do it all, and on which runs.
+  bool one_step_ = out_->contiguous;
+  std::array<Source, group_size> runs_;
 };
 
 }  // namespace

@@ -47,6 +47,22 @@ void gather(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* to) {
                  });
 }
 
+Source repeated(const std::byte* element, Index size, std::byte* copies) {
+  if (size == 1) repeat<std::uint8_t>(element, copies);
+  if (size == 2) repeat<std::uint16_t>(element, copies);
+  if (size == 4) repeat<std::uint32_t>(element, copies);
+  if (size == 8) repeat<std::uint64_t>(element, copies);
+  return {is_lane_size(size) ? copies : element, 0};
+}
+
+bool Port::runs_serve(const Flat& flat, Pace pace) {
+  constexpr Index min_run_bytes = 512;  // below this, copying a run costs less than a step
+  if (flat.size > max_tiled_size) return true;
+  if (is_lane_size(flat.size) && flat.stride() != flat.size && flat.stride() != 0) return false;
+  return flat.runs.rank == 1 ||
+         (pace == Pace::even && flat.runs.inner().extent * flat.size >= min_run_bytes);
+}
+
 Source Reader::open_tile(Index n) {
   if (!direct_) {
     Cursor<1> ahead = cursor_;
@@ -54,15 +70,9 @@ Source Reader::open_tile(Index n) {
     return {tile_.data(), flat_.size};
   }
   const std::byte* const element = flat_.origin() + offset();
-  if (!is_lane_size(flat_.size)) return {element, 0};
-  if (element != repeated_) {
-    repeated_ = element;
-    if (flat_.size == 1) repeat<std::uint8_t>(element, tile_.data());
-    if (flat_.size == 2) repeat<std::uint16_t>(element, tile_.data());
-    if (flat_.size == 4) repeat<std::uint32_t>(element, tile_.data());
-    if (flat_.size == 8) repeat<std::uint64_t>(element, tile_.data());
-  }
-  return {tile_.data(), 0};
+  if (element == repeated_ && is_lane_size(flat_.size)) return {tile_.data(), 0};
+  repeated_ = element;
+  return repeated(element, flat_.size, tile_.data());
 }
 
 MaskSource MaskReader::open_indirect(Index n) {

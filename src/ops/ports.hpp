@@ -23,6 +23,17 @@ inline constexpr Index max_tiled_size = 1024;
 /// Copies the next `n` elements to consecutive places, and moves past them.
 void gather(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* to);
 
+/// An element as a `Source` of stride 0. A lane's `repeat_count` copies go to `copies`.
+Source repeated(const std::byte* element, Index size, std::byte* copies);
+
+/// The run of a mask that starts `offset` entries past its first one.
+inline MaskSource mask_run(const Flat& mask, Index offset) {
+  if (!mask.packed) return {mask.data + offset, MaskSource::Form::bytes, 0, mask.inverted};
+  const Index bit = mask.first_bit + offset;
+  return {mask.data + (bit >> 3), MaskSource::Form::bits, static_cast<std::uint8_t>(bit & 7),
+          mask.inverted};
+}
+
 /// Whether a port moves in step with the others, or by however many elements a mask selects. At an
 /// uneven pace the last few elements of a run could take many tiny steps, so runs are not used.
 enum class Pace { even, uneven };
@@ -32,8 +43,10 @@ class Port {
   Port(const Port&) = delete;
 
  protected:
-  Port(const Flat& flat, Index position, Pace pace)
-      : flat_(flat), cursor_(flat.runs, position), direct_(runs_serve(flat, pace)) {}
+  [[gnu::always_inline]] Port(const Flat& flat, Index position, Pace pace)
+      : flat_(flat),
+        cursor_(flat.runs, position),
+        direct_(flat.is_contiguous() || runs_serve(flat, pace)) {}
 
   Index offset() const { return cursor_.offsets()[0]; }
   Index servable() const { return direct_ ? cursor_.rest_of_run() : tile_bytes / flat_.size; }
@@ -44,13 +57,7 @@ class Port {
   alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
 
  private:
-  static bool runs_serve(const Flat& flat, Pace pace) {
-    constexpr Index min_run_bytes = 512;  // below this, copying a run costs less than a step
-    if (flat.is_contiguous() || flat.size > max_tiled_size) return true;
-    if (is_lane_size(flat.size) && flat.stride() != flat.size && flat.stride() != 0) return false;
-    return flat.runs.rank == 1 ||
-           (pace == Pace::even && flat.runs.inner().extent * flat.size >= min_run_bytes);
-  }
+  static bool runs_serve(const Flat& flat, Pace pace);
 };
 
 class Reader : public Port {
@@ -67,7 +74,7 @@ class Reader : public Port {
   void close(Index n) { cursor_.advance(n); }
 
  private:
-  Source open_tile(Index n);
+  [[gnu::noinline]] Source open_tile(Index n);
 
   const std::byte* repeated_ = nullptr;  // the element whose copies are in the tile
 };
@@ -79,17 +86,13 @@ class MaskReader : public Port {
   Index available() const { return servable(); }
 
   MaskSource open(Index n) {
-    if (!direct_ || flat_.stride() == 0) return open_indirect(n);
-    if (!flat_.packed) return {flat_.data + offset(), MaskSource::Form::bytes, 0, flat_.inverted};
-    const Index bit = flat_.first_bit + offset();
-    return {flat_.data + (bit >> 3), MaskSource::Form::bits, static_cast<std::uint8_t>(bit & 7),
-            flat_.inverted};
+    return direct_ && flat_.stride() != 0 ? mask_run(flat_, offset()) : open_indirect(n);
   }
 
   void close(Index n) { cursor_.advance(n); }
 
  private:
-  MaskSource open_indirect(Index n);
+  [[gnu::noinline]] MaskSource open_indirect(Index n);
 };
 
 /// Whether an output should be written past the caches. That saves reading each of its lines
@@ -125,7 +128,7 @@ class Writer : public Port {
  private:
   void start_streaming();
   void finish_streaming();
-  void close_tile(Index n);
+  [[gnu::noinline]] void close_tile(Index n);
 
   const CopyKernels* streamer_ = nullptr;
   std::byte* stream_to_ = nullptr;
@@ -161,11 +164,11 @@ class MaskWriter : private Writer {
  private:
   Index bit() const { return flat_.first_bit + offset(); }
   bool mid_byte() const { return flat_.packed && (bit() & 7) != 0; }
-  void scatter_bits(Index n);
+  [[gnu::noinline]] void scatter_bits(Index n);
 };
 
 /// Takes `n` elements through the ports together, as `step(count, what each port serves...)`.
-void walk(Index n, auto step, auto&&... ports) {
+[[gnu::flatten]] void walk(Index n, auto step, auto&&... ports) {
   while (n > 0) {
     Index count = n;
     ((count = std::min(count, ports.available())), ...);

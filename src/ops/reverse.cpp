@@ -3,7 +3,7 @@
 #include "lanewise/reverse.hpp"
 
 #include "ops/check.hpp"
-#include "ops/ports.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/tally.hpp"
 
 namespace lanewise {
@@ -126,6 +126,14 @@ void reverse(const View& x, const Axes& axes, const MutableView& out, const Opti
   auto* const copy = kernels().copy.copy;
   if (x.size() == 0) return;
   if (in_place) return reverse_in_place(result.array, reversed, options.execution);
+
+  if (x.rank() == 1 && reversed != 0 && is_small(2 * bytes_of(result.array))) {
+    const Index n = x.size();
+    const Index stride = n > 1 ? x.strides()[0] : 0;
+    return copy({static_cast<std::byte*>(out.data()), n > 1 ? out.strides()[0] : 0, 0},
+                {const_cast<std::byte*>(input->data) + (n - 1) * stride, -stride, 0},
+                {1, n, x.type().size()});
+  }
 
   Side from(input.array);
   for (int axis = 0; axis < x.rank(); ++axis) {

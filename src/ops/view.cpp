@@ -29,7 +29,8 @@ void measure(const Check& check, Geometry& array, const Strides* strides) {
   }
   array.strides = strides != nullptr ? *strides : Strides(std::span(array.shape.begin(), rank));
   array.size = 1;
-  array.high = array.type.size();
+  Index low = 0;
+  Index high = array.type.size();
   Index dense = array.type.size();
   for (int i = rank - 1; i >= 0; --i) {
     const Index extent = array.shape[i];
@@ -38,20 +39,23 @@ void measure(const Check& check, Geometry& array, const Strides* strides) {
     if (extent > 1) {
       array.contiguous = array.contiguous && array.strides[i] == dense;
       const Index reach = bounded_product(extent - 1, array.strides[i]);
-      (reach < 0 ? array.low : array.high) += reach;
+      (reach < 0 ? low : high) += reach;
       dense = bounded_product(extent, dense);
     }
     if (dense > size_limit) check.fail({"the size of shape ", array.shape, " overflows"});
     array.size *= extent;
   }
   if (array.size == 0) {
-    array.low = array.high = 0;
     array.contiguous = true;
-  } else if (array.high - array.low > size_limit) {
-    check.fail({"the span of shape ", array.shape, " at strides ", array.strides, " overflows"});
-  } else if (array.data == nullptr) {
-    check.fail({"data is null, but shape ", array.shape, " is not empty"});
+    return;
   }
+  if (high - low > size_limit) {
+    check.fail({"the span of shape ", array.shape, " at strides ", array.strides, " overflows"});
+  }
+  if (array.data == nullptr) check.fail({"data is null, but shape ", array.shape, " is not empty"});
+  const std::uint64_t unit = array.packed ? 1 : 8;
+  array.range_begin = reinterpret_cast<std::uintptr_t>(array.data) * 8 + low * unit;
+  array.range_length = (high - low) * unit;
 }
 
 }  // namespace
@@ -94,6 +98,7 @@ Geometry::Geometry(const void* base, std::int64_t offset, const Shape& extents,
   if (size == 0) return;
   data += offset / 8;
   first_bit = offset % 8;
+  range_begin += offset;
 }
 
 void fail_rank(std::size_t rank) {

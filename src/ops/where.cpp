@@ -2,7 +2,7 @@
 
 #include "kernels/where.hpp"
 #include "ops/check.hpp"
-#include "ops/ports.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 
 namespace lanewise {
@@ -14,42 +14,39 @@ namespace {
 /// Checks the operands of one selection, adds up their traffic, and runs it.
 class Selection {
  public:
-  Selection(const Check& check, const Arg& mask, const Arg& out)
+  [[gnu::always_inline]] Selection(const Check& check, const Arg& mask, const Arg& out)
       : check_(check), mask_(mask), out_(out), bytes_(bytes_of(mask.array) + bytes_of(out.array)) {
     check.writable(out);
     in_place_ = check.feeds(mask, out);
   }
 
-  Flat array(const Arg& side) {
+  [[gnu::always_inline]] Flat array(const Arg& side) {
     check_.same_type(side, out_);
     in_place_ |= check_.feeds(side, out_);
     bytes_ += bytes_of(side.array);
     return elementwise(side.array, out_.array);
   }
 
-  Flat operand(Name name, const Operand& side) {
+  [[gnu::always_inline]] Flat operand(Name name, const Operand& side) {
     const View* const view = Access::view(side);
     return view != nullptr ? array({name, *view})
                            : repeat_scalar(check_, name, Access::scalar(side), out_);
   }
 
-  void run(const Flat& a, const Flat& b, const Execution& execution) const {
+  [[gnu::always_inline]] void run(const Flat& a, const Flat& b, const Execution& execution) const {
     const Flat mask = elementwise(mask_.array, out_.array);
     const Flat to = elementwise(out_.array, out_.array);
     const auto step = [&, kernel = kernels().where.select[to.size]](Index n, MaskSource selects,
                                                                     Source x, Source y, Sink sink) {
       kernel(selects, x, y, n, sink, to.size);
     };
-    Chunks(execution, out_->size, bytes_).run([&](Index begin, Index end) {
-      walk(end - begin, step, MaskReader(mask, begin), Reader(a, begin), Reader(b, begin),
-           Writer(to, begin, streams(bytes_, in_place_)));
-    });
+    walk_all(execution, {bytes_, in_place_}, step, Write{to}, ReadMask{mask}, Read(a), Read(b));
   }
 
  private:
   const Check& check_;
-  Arg mask_;
-  Arg out_;
+  const Arg& mask_;
+  const Arg& out_;
   Index bytes_;
   bool in_place_;
 };
@@ -59,7 +56,9 @@ class Selection {
 void where(const Mask& mask, const Operand& a, const Operand& b, const MutableView& out,
            const Options& options) {
   const Check check("where", options.execution);
-  Selection selection(check, {"mask", mask}, {"out", out});
+  const Arg selects("mask", mask);
+  const Arg result("out", out);
+  Selection selection(check, selects, result);
   const Flat where_set = selection.operand("a", a);
   selection.run(where_set, selection.operand("b", b), options.execution);
 }
@@ -67,9 +66,11 @@ void where(const Mask& mask, const Operand& a, const Operand& b, const MutableVi
 void masked_fill(const View& x, const Mask& mask, const Operand& value, const MutableView& out,
                  const Options& options) {
   const Check check("masked_fill", options.execution);
-  Selection selection(check, {"mask", mask}, {"out", out});
+  const Arg selects("mask", mask);
+  const Arg result("out", out);
+  Selection selection(check, selects, result);
   const Flat kept = selection.array({"x", x});
-  selection.run(repeat_fill(check, "value", value, {"out", out}), kept, options.execution);
+  selection.run(repeat_fill(check, "value", value, result), kept, options.execution);
 }
 
 }  // namespace lanewise

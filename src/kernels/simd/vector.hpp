@@ -46,7 +46,7 @@ void store(std::byte* to, Vec<T> vector, Whole /*left*/ = {}) {
   xsimd::bitwise_cast<u8>(vector).store_unaligned(reinterpret_cast<u8*>(to));
 }
 
-[[gnu::noinline]] inline void store_up_to(std::byte* to, Vec<u8> vector, Index bytes) {
+[[gnu::noinline]] inline void store_up_to(std::byte* to, const Vec<u8>& vector, Index bytes) {
   if (bytes >= vector_bytes) return store(to, vector);
   if (bytes > 0) store_partial(to, vector, bytes);
 }
