@@ -27,7 +27,7 @@ lanewise_require(xsimd)
 
 add_library(lanewise)
 foreach(layer runtime ops nn c)
-  lanewise_add_folder(lanewise src/${layer})
+  lanewise_add_unit(lanewise ${layer} src/${layer}/*.cpp)
 endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_library_options(lanewise)

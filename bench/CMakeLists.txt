@@ -1,8 +1,8 @@
 lanewise_require(benchmark)
 
 # The case list, and what else both programs need.
-file(GLOB case_sources CONFIGURE_DEPENDS cases/*.cpp common/*.cpp)
-add_library(lanewise-cases STATIC ${case_sources})
+add_library(lanewise-cases STATIC common/command_line.cpp)
+lanewise_add_unit(lanewise-cases cases cases/*.cpp)
 lanewise_warnings(lanewise-cases)
 target_include_directories(lanewise-cases PUBLIC .)
 target_link_libraries(lanewise-cases PUBLIC lanewise::lanewise)

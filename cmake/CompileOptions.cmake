@@ -19,13 +19,12 @@ function(lanewise_library_options target)
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
-# Adds a folder's sources to a target as one translation unit. Most of a file's compile time goes
-# into its headers, so this builds in under half the time. -DCMAKE_UNITY_BUILD=OFF undoes it.
-function(lanewise_add_folder target folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+# Adds the sources that match a pattern to a target, as one translation unit. Most of a file's
+# compile time goes into its headers, so this halves the build. -DCMAKE_UNITY_BUILD=OFF undoes it.
+function(lanewise_add_unit target unit pattern)
+  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
   target_sources(${target} PRIVATE ${sources})
-  cmake_path(GET folder FILENAME group)
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   if(NOT DEFINED CMAKE_UNITY_BUILD)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON)

@@ -10,7 +10,7 @@ check_cxx_symbol_exists(__aarch64__ "" lanewise_target_is_arm)
 function(lanewise_add_tier tier)
   set(objects lanewise_${tier})
   add_library(${objects} OBJECT)
-  lanewise_add_folder(${objects} src/kernels)
+  lanewise_add_unit(${objects} kernels src/kernels/*.cpp)
   lanewise_library_options(${objects})
   target_include_directories(${objects} PRIVATE
     ${PROJECT_SOURCE_DIR}/arch/${tier} ${PROJECT_SOURCE_DIR}/arch)

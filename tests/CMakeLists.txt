@@ -13,8 +13,8 @@ endif()
 
 # The loops over elements are here and in the reference, so the tests need no optimisation and
 # compile quickly.
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(lanewise-test-support STATIC ${support_sources})
+add_library(lanewise-test-support STATIC)
+lanewise_add_unit(lanewise-test-support support support/*.cpp)
 lanewise_warnings(lanewise-test-support)
 target_include_directories(lanewise-test-support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise-test-support PUBLIC
@@ -22,11 +22,15 @@ target_link_libraries(lanewise-test-support PUBLIC
 target_compile_definitions(lanewise-test-support PUBLIC
   LANEWISE_CATCH_MAJOR=${catch_major} LANEWISE_SKIP_CODE=${skip_code})
 target_compile_options(lanewise-test-support PRIVATE -O1 INTERFACE -O0)
-set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(support/main.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp nn/*_test.cpp)
-add_executable(lanewise-tests ${test_sources})
+add_executable(lanewise-tests)
+lanewise_add_unit(lanewise-tests functions *_test.cpp)
+lanewise_add_unit(lanewise-tests nn nn/*_test.cpp)
 lanewise_warnings(lanewise-tests)
+# In one unit, a test's local names hide the constants of other files.
+target_compile_options(lanewise-tests PRIVATE -Wno-shadow)
 target_link_libraries(lanewise-tests PRIVATE lanewise-test-support)
 if(LANEWISE_OPENMP)
   # Some tests play a host that uses OpenMP itself.

@@ -98,6 +98,7 @@ auto stored_in(Source x) {
 template <class U>
 [[gnu::flatten]] Index by_mask(Source x, MaskSource mask, Index n, Sink out, Index room,
                                Index /*size*/) {
+  if (mask.form == MaskSource::Form::all_clear && !mask.inverted) return 0;
   return compress<U>(MaskWords(mask), stored_in<U>(x), n, out.data, room);
 }
 

@@ -9,7 +9,10 @@ namespace {
 
 using Form = MaskSource::Form;
 
-[[gnu::flatten]] Index count(MaskSource mask, Index n) { return count_set(MaskWords(mask), n); }
+[[gnu::flatten]] Index count(MaskSource mask, Index n) {
+  if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
+  return count_set(MaskWords(mask), n);
+}
 
 [[gnu::flatten]] void convert(MaskSource mask, Index n, MaskSink out) {
   write_mask(MaskWords(mask), n, out);

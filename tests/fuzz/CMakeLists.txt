@@ -16,8 +16,8 @@ foreach(target lanewise lanewise_scalar lanewise_avx2 lanewise_avx512 lanewise_n
   endif()
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(lanewise-fuzz ${sources} ../support/random.cpp)
+add_executable(lanewise-fuzz ../support/random.cpp)
+lanewise_add_unit(lanewise-fuzz fuzz *.cpp)
 lanewise_warnings(lanewise-fuzz)
 target_include_directories(lanewise-fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise-fuzz PRIVATE lanewise-reference)

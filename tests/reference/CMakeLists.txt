@@ -1,6 +1,6 @@
 # The plain implementation that results are checked against. It needs no test framework.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(lanewise-reference STATIC ${sources})
+add_library(lanewise-reference STATIC)
+lanewise_add_unit(lanewise-reference reference *.cpp)
 lanewise_warnings(lanewise-reference)
 target_include_directories(lanewise-reference PUBLIC ..)
 target_link_libraries(lanewise-reference PUBLIC lanewise::lanewise)
