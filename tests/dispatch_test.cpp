@@ -105,7 +105,19 @@ TEST_CASE("LANEWISE_ISA forces a tier, or fails every call until set_isa", "[.en
   const auto call = [&] { unpack(Bytes{1, 0, 2}, out); };
   check_refused(call, {"LANEWISE_ISA", tier, "scalar", available_isas().back()}, {out});
   check_refused([] { isa(); }, {"LANEWISE_ISA", tier});
+
+  // These start with a pass on threads, out of which nothing can be thrown.
+  const ForcedThreads forced(2);
+  constexpr std::int64_t rows = 4 << 20;
+  const Bytes mask(rows, 1);
+  Bytes pairs(4 * rows);
+  const View table(pairs.data(), {rows, 2});
+  const MutableView kept(&pairs[2 * rows], {rows, 2});
+  check_refused([&] { count(mask); }, {"LANEWISE_ISA", tier});
+  check_refused([&] { compress(table, mask, kept, {.axis = 0}); }, {"LANEWISE_ISA", tier});
+
   set_isa("scalar");
+  CHECK(count(mask) == rows);
   call();
   CHECK(out == Bytes{1, 0, 1});
 }

@@ -109,7 +109,6 @@ void keep_band(const Band& band, const Geometry& x, const Flat& fill, const Geom
                bool in_place, const Execution& execution) {
   const Index bytes = bytes_of(out) + (in_place ? 0 : bytes_of(x));
   const bool streamed = out.contiguous && streams(bytes, in_place);
-  kernels();  // may throw, which a task may not
   Chunks(execution, out.size, bytes).run([&](Index begin, Index end) {
     Masker masker(band, fill, begin);
     (streamed ? mask_past_caches : mask_where_it_lies)(masker, x, out, begin, end);
