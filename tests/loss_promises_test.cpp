@@ -110,6 +110,59 @@ TEST_CASE("totals add no error of note", "[loss][accuracy]") {
   });
 }
 
+TEST_CASE("a total in f32 is finite up to the documented size of its terms", "[loss][accuracy]") {
+  constexpr std::int64_t rows = 256, classes = 10;
+  const Floats zeros(1024);
+  const Ints labels(rows);
+  const auto smoothed = [&](float low, Floats& each) {
+    const Floats logits = repeated(Floats{0, low}, rows * classes / 2);
+    return cross_entropy(View(logits.data(), {rows, classes}), labels,
+                         {.label_smoothing = 0.5, .each = each});
+  };
+  for_each_tier([&] {
+    Floats each(1024);
+    CHECK(l1(Floats(1024, 3.3e35F), zeros).value == Approx(3.3e35));
+    CHECK(l1(Floats(1024, 1e36F), zeros, {.each = each}).value == infinity);
+    CHECK(each == Floats(1024, 1e36F));
+
+    // A row's loss is a quarter of the gap between its logits.
+    each.resize(rows);
+    CHECK(smoothed(-4 * 1.3e36F, each).value == Approx(1.3e36));
+    CHECK(smoothed(std::numeric_limits<float>::lowest(), each).value == infinity);
+    CHECK(each[0] == Approx(std::numeric_limits<float>::max() / 4));
+  });
+}
+
+TEST_CASE("class weights may lie outside the range of f32", "[loss][accuracy]") {
+  const auto try_weight = [](std::int64_t classes, double weight, double smoothing) {
+    CAPTURE(classes, weight, smoothing);
+    const Floats logits(classes);
+    const std::vector<double> weights(classes, weight);
+    Floats grad(classes);
+    const Loss loss = cross_entropy(View(logits.data(), {1, classes}), Ints{0},
+                                    {.weights = weights,
+                                     .label_smoothing = smoothing,
+                                     .grad = MutableView(grad.data(), {1, classes})});
+    const double share = 1 / static_cast<double>(classes);
+    CHECK(loss.value == Approx(-std::log(share)));
+    CHECK(grad[0] == Approx((1 - smoothing) * (share - 1)));
+    CHECK(grad[1] == Approx((1 - smoothing) * share));
+  };
+  for_each_tier([&] {
+    for (const std::int64_t classes : {2, 200}) {
+      for (const double weight : {1e-300, 1e-50, 1e-40, 1e-17, 1e17, 3e38, 1e50}) {
+        for (const double smoothing : {0.0, 0.1}) try_weight(classes, weight, smoothing);
+      }
+    }
+    // Only the smoothing sees the second weight.
+    const std::vector uneven{1.0, 1e50};
+    const Floats logits(2);
+    const Loss loss = cross_entropy(View(logits.data(), {1, 2}), Ints{0},
+                                    {.weights = uneven, .label_smoothing = 5e-51});
+    CHECK(loss.value == Approx(1.25 * std::numbers::ln2));
+  });
+}
+
 TEST_CASE("halves convert exactly, and gradients round to nearest", "[loss][accuracy]") {
   for (const DType dtype : {DType::f16, DType::bf16}) {
     // Halves of every kind, but for the bf16 whose squares overflow f32.

@@ -22,23 +22,30 @@ Smoothing smoothing_of(const Labels& labels, double share) {
   return {1 - share, on_class, on_class * total};
 }
 
-/// A slope is a difference of two terms as large as the smoothed part of the target. Heavy class
-/// weights make that part so large that f32 would miss the absolute tolerance.
-DType real_type_for(DType dtype, const Labels& labels, const Smoothing& smoothing) {
-  const bool is_heavy = labels.weights() != nullptr && std::abs(smoothing.on_classes) > 0.5;
-  return is_heavy ? DType::f64 : real_type(dtype);
+/// Whether class weights call for f64. `total` is the weight of the counted labels.
+bool weights_need_f64(double total, const Smoothing& smoothing) {
+  // A slope is a difference of two terms as large as the smoothed part of the target. Heavy class
+  // weights make that part so large that f32 would miss the absolute tolerance.
+  const double smoothed = std::abs(smoothing.on_classes);
+  if (smoothed > 0.5) return true;
+
+  // Weights multiply the losses, and their total divides the gradient, so both need room in f32. A
+  // weight that vanishes there is then nothing beside the total.
+  constexpr double limit = 1e18;
+  const double size = std::abs(total);
+  return size > limit || (size != 0 && size < 1 / limit) || smoothed > limit * smoothing.on_class;
 }
 
 class CrossEntropy {
  public:
-  CrossEntropy(const LossCall& call, const Labels& labels, const Smoothing& smoothing,
+  CrossEntropy(const LossCall& call, const Labels& labels, const Smoothing& smoothing, DType real,
                const Geometry* grad, double grad_scale)
       : call_(call),
         labels_(labels),
         classes_(labels.classes()),
         smoothing_(smoothing),
         grad_scale_(grad_scale),
-        real_(real_type_for(call.x->type.dtype(), labels, smoothing)),
+        real_(real),
         kernels_(kernels().loss.softmax[real_]),
         x_(call.x.array, real_),
         class_weights_(smoothing.on_class != 0 ? labels.weights() : nullptr, real_),
@@ -182,8 +189,12 @@ Loss cross_entropy(const View& x, const View& labels, const CrossEntropyOptions&
     call.check.fail({"label_smoothing is ", share, ", but needs to be from 0 to 1"});
   }
   const Labels targets(call, labels, options.weights, options.ignore_index);
-  return call.reduce(targets.total_weight(), [&](const Geometry* grad, double scale) {
-    return CrossEntropy(call, targets, smoothing_of(targets, share), grad, scale).sum();
+  const double total = targets.total_weight();
+  const Smoothing smoothing = smoothing_of(targets, share);
+  const bool needs_f64 = options.weights && weights_need_f64(total, smoothing);
+  const DType real = needs_f64 ? DType::f64 : real_type(x.dtype());
+  return call.reduce(total, [&](const Geometry* grad, double scale) {
+    return CrossEntropy(call, targets, smoothing, real, grad, scale).sum();
   });
 }
 
