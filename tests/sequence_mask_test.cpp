@@ -11,6 +11,7 @@
 
 #include "reference/sequence_mask.hpp"
 #include "support/catch.hpp"
+#include "support/errors.hpp"
 #include "support/literals.hpp"
 #include "support/sweep.hpp"
 
@@ -190,6 +191,26 @@ TEST_CASE("sequence_mask reads the axes as batch, rows, columns and repeats", "[
     CHECK(masked({2, 2, 2}, sequence, {.positions = lengths, .repeat_from_axis = -1}) ==
           Ints{1, 2, f, f, 5, 6, 7, 8});
   });
+}
+
+TEST_CASE("positions of the highest rank leave room for a batch", "[sequence_mask]") {
+  Ints lengths(256);
+  for (int row = 0; row < 256; ++row) lengths[row] = row % 3;
+  Bytes cells(std::size_t{2} * 256 * 2, 1);
+  const MutableView x(cells.data(), {2, 256, 2});
+  const auto mask_by = [&](const View& positions) {
+    sequence_mask(x, sequence, x, {.positions = positions, .axis = 2, .batch = 0});
+  };
+  const Shape shape{2, 2, 2, 2, 2, 2, 2, 2};
+  const View transposed(lengths.data(), shape, {4, 8, 16, 32, 64, 128, 256, 512});
+  check_refused([&] { mask_by(transposed); }, {"positions has 8 axes", "contiguous copy"}, {x});
+
+  mask_by(View(lengths.data(), shape));
+  Bytes expected;
+  for (const int length : lengths) {
+    for (const int column : {0, 1}) expected.push_back(column < length ? 1 : 0);
+  }
+  CHECK(cells == repeated(expected, 2));
 }
 
 TEST_CASE("band_mask builds the masks of attention", "[sequence_mask]") {

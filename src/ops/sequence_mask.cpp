@@ -79,7 +79,7 @@ Extents split_axes(const Check& check, const Shape& shape, SequenceMode mode,
 constexpr Strides still{0, 0, 0, 0, 0, 0, 0, 0};
 
 /// A band whose batch repeats the same rows, along which only one track moves.
-Band batched(const Extents& extents, const Shape& rows, const Strides& strides, Band::Track track) {
+Band batched(const Extents& extents, const Runs<1>& rows, Band::Track track) {
   Shape shape;
   Strides moving;
   const auto add_axis = [&](Index extent, Index stride) {
@@ -88,14 +88,14 @@ Band batched(const Extents& extents, const Shape& rows, const Strides& strides, 
     moving.push_back(stride);
   };
   add_axis(extents.batch, 0);
-  for (int i = 0; i < rows.size(); ++i) add_axis(rows[i], strides[i]);
+  for (int i = rows.rank - 1; i >= 0; --i) add_axis(rows.axes[i].extent, rows.axes[i].strides[0]);
   std::array<const Strides*, Band::tracks> tracks{&still, &still, &still, &still};
   tracks[track] = &moving;
   return {shape, tracks, extents.columns};
 }
 
 Band triangle(SequenceMode mode, const Extents& extents) {
-  Band band = batched(extents, {extents.rows}, {1}, Band::diagonal);
+  Band band = batched(extents, Runs<1>(extents.rows, {1}), Band::diagonal);
   const bool keeps_left = mode == SequenceMode::upper || mode == SequenceMode::upperdiag;
   (keeps_left ? band.right : band.left) = 0;
   if (mode == SequenceMode::upperdiag) band.offset.constant = -1;
@@ -115,8 +115,13 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
   if (positions->size != extents.rows) {
     check.fail_shape(positions, {extents.rows, " entries, one for each row"});
   }
-  Band band = batched(extents, positions->shape, positions->strides,
-                      is_window ? Band::offsets : Band::lengths);
+  const Runs<1> rows(positions->shape, {&positions->strides}, 0);
+  if (rows.rank == max_rank && extents.batch != 1) {
+    check.fail({"positions has ", max_rank,
+                " axes of which no two are contiguous, but with a batch needs fewer; pass a "
+                "contiguous copy"});
+  }
+  Band band = batched(extents, rows, is_window ? Band::offsets : Band::lengths);
   band.depth = extents.depth;
   (is_window ? band.offset : band.length) = values;
   if (is_window && options.radius >= 0) band.left = band.right = options.radius;
