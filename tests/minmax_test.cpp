@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lanewise/minmax.hpp"
+#include "lanewise/tensor.hpp"
 #include "reference/minmax.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
@@ -163,6 +164,23 @@ TEST_CASE("of tied inputs only the first gets the gradient", "[minmax]") {
     route(winner, Floats{6}, {grads[0], grads[1], grads[2]});
     CHECK(grads == std::array{Floats{6}, Floats{0}, Floats{0}});
   });
+}
+
+TEST_CASE("the lists may be containers of mutable views or of tensors", "[minmax]") {
+  const auto try_list = [](const auto& list) {
+    Floats out(3);
+    Bytes winner(3);
+    maximum(list, out);
+    CHECK(out == Floats{3, 5, 2});
+    minimum(Operands(list), out, {.winner = winner});
+    CHECK(out == Floats{1, 4, -1});
+    route(winner, Floats{7, 8, 9}, list);
+    CHECK(same_bits(list[0], Floats{7, 0, 0}));
+    CHECK(same_bits(list[1], Floats{0, 8, 9}));
+  };
+  Floats a{1, 5, 2}, b{3, 4, -1};
+  try_list(std::vector{Tensor::copy_of(a), Tensor::copy_of(b)});
+  try_list(std::array<MutableView, 2>{a, b});
 }
 
 TEST_CASE("minimum and maximum refuse bad arguments", "[minmax][errors]") {

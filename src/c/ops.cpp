@@ -86,8 +86,8 @@ lw_status lw_maximum(const lw_value* inputs, size_t input_count, const lw_view* 
 lw_status lw_route(const lw_view* winner, const lw_view* grad, const lw_view* outs,
                    size_t out_count, const lw_options* options) {
   return guarded(__func__, [&] {
-    lw::detail::route_to(to_view(winner, "winner"), to_view(grad, "grad"), to_outs(outs, out_count),
-                         to_options(options));
+    lw::route(to_view(winner, "winner"), to_view(grad, "grad"), to_outs(outs, out_count),
+              to_options(options));
   });
 }
 

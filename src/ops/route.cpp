@@ -11,8 +11,7 @@ using namespace detail;
 namespace {
 
 /// Returns the output that is `grad` itself, or else the last one.
-Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
-                    Generated<MutableView> outs) {
+Index check_outputs(const Check& check, const Arg& winner, const Arg& grad, Outputs outs) {
   if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
   Index last = std::ssize(outs) - 1;
   for (Index k = 0; k < std::ssize(outs); ++k) {
@@ -32,15 +31,7 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
 
 }  // namespace
 
-void route(const View& winner, const View& grad, List<MutableView> outs, const Options& options) {
-  const auto item = [](const void* items, std::size_t k) {
-    return static_cast<const MutableView*>(items)[k];
-  };
-  route_to(winner, grad, {outs.data(), outs.size(), item}, options);
-}
-
-void detail::route_to(const View& winner, const View& grad, Generated<MutableView> outs,
-                      const Options& options) {
+void route(const View& winner, const View& grad, Outputs outs, const Options& options) {
   const Check check("route", options.execution);
   const Arg winners("winner", winner);
   const Arg gradient("grad", grad);
