@@ -36,6 +36,7 @@ if(LANEWISE_OPENMP)
   # Some tests play a host that uses OpenMP itself.
   target_link_libraries(lanewise-tests PRIVATE OpenMP::OpenMP_CXX)
   add_test(NAME fork-after-host-openmp COMMAND lanewise-tests [host-first])
+  add_test(NAME criteria-on-one-thread COMMAND lanewise-tests [one-thread])
 endif()
 
 # Runs the tests that the remaining arguments select, on one tier. A tier that the CPU lacks is

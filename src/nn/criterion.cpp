@@ -38,6 +38,6 @@ void lanewise::detail::ZeroMask::set(const Mask& padding) {
     Check("set_zero_mask").fail({"the mask has rank 0, but needs 1 or more: [B]"});
   }
   const Tensor inverse = buffers.take(padding.shape(), DType::boolean);
-  unpack(~padding, inverse);
+  unpack(~padding, inverse, {calling_thread});
   live = inverse;
 }

@@ -3,21 +3,24 @@
 #include <utility>
 
 #include "lanewise/expand.hpp"
-#include "lanewise/reverse.hpp"
+#include "lanewise/nn/sequence_mask.hpp"
 #include "nn/shared.hpp"
 
 namespace lanewise::nn {
 namespace {
 
 constexpr const char* mask_zero = "MaskZeroCriterion";
+constexpr const char* module_criterion = "ModuleCriterion";
 
-/// `x` through `module`, if there is one. The caller's `x` stays as it is.
-Tensor output_of(Module* module, const Tensor& x, detail::Buffers& copies) {
-  if (module == nullptr) return x;
-  if (!module->in_place()) return module->forward(x);
-  const Tensor copy = copies.take_like(x);
-  reverse(x, {}, copy);
-  return module->forward(copy);
+/// Such a mask takes `{data, positions}`, and so would throw at every call.
+void refuse_positions(const char* argument, const Module* module) {
+  const auto* mask = dynamic_cast<const SequenceMask*>(module);
+  if (mask != nullptr && mask->needs_positions()) {
+    Check(module_criterion)
+        .fail({argument,
+               " is a SequenceMask whose mode takes positions, but needs to be a module of one "
+               "tensor"});
+  }
 }
 
 }  // namespace
@@ -62,11 +65,27 @@ void MaskZeroCriterion::set_zero_mask(const Mask& padding) { mask_.set(padding);
 void MaskZeroCriterion::clear_zero_mask() { mask_.live.reset(); }
 
 ModuleCriterion::ModuleCriterion(const Criterion& criterion, detail::Cloned<Module> input_module,
-                                 detail::Cloned<Module> target_module)
+                                 detail::Cloned<Module> target_module,
+                                 const ModuleCriterionOptions& options)
     : criterion_(criterion),
       input_module_(std::move(input_module)),
-      target_module_(std::move(target_module)) {
+      target_module_(std::move(target_module)),
+      options_(options) {
+  detail::require_execution(module_criterion, options.execution);
+  refuse_positions("input_module", input_module_.get());
+  refuse_positions("target_module", target_module_.get());
   criterion_->clear_zero_mask();
+}
+
+/// `x`, or a copy of it if `module` would overwrite it.
+Tensor ModuleCriterion::shielded(const Module& module, const Tensor& x,
+                                 detail::Buffers& copies) const {
+  return module.in_place() ? detail::copy_into(copies, x, options_.execution) : x;
+}
+
+/// `x` through `module`, if there is one.
+Tensor ModuleCriterion::output_of(Module* module, const Tensor& x, detail::Buffers& copies) const {
+  return module != nullptr ? module->forward(shielded(*module, x, copies)) : x;
 }
 
 double ModuleCriterion::forward(const Tensor& input, const Tensor& target) {
@@ -76,8 +95,10 @@ double ModuleCriterion::forward(const Tensor& input, const Tensor& target) {
 
 Tensor ModuleCriterion::backward(const Tensor& input, const Tensor& target) {
   const Tensor output = output_of(input_module(), input, input_);
-  const Tensor grad = criterion_->backward(output, output_of(target_module(), target, target_));
-  return input_module_ ? input_module_->backward(input, grad) : grad;
+  Tensor grad = criterion_->backward(output, output_of(target_module(), target, target_));
+  if (!input_module_) return grad;
+  // The gradient may be a tensor that others hold, such as the target.
+  return input_module_->backward(input, shielded(*input_module_, grad, grad_));
 }
 
 std::unique_ptr<Criterion> ModuleCriterion::clone() const {

@@ -31,7 +31,8 @@ LossCriterion::LossCriterion(const char* kind, const CriterionOptions& options,
                              const std::optional<Tensor>& weights)
     : kind_(kind), options_(options) {
   detail::require_execution(kind, options.execution);
-  if (weights) weights_ = Tensor::copy_of(*weights);
+  detail::Buffers storage;
+  if (weights) weights_ = detail::copy_into(storage, *weights, options.execution);
 }
 
 LossOptions LossCriterion::options_for(const Tensor& input) const {

@@ -53,18 +53,22 @@ std::vector<Tensor> MinMaxTable::backward(List<Tensor> input, const Tensor& grad
                        input[0].shape(), ", but the last forward had ", last_->inputs, " of ",
                        last_->type, " ", shape});
   }
+  for (std::size_t k = 1; k < input.size(); ++k) {
+    Check(kind_).same_type({{"input", static_cast<std::int64_t>(k)}, input[k]},
+                           {{"input", 0}, input[0]});
+  }
   detail::require_grad_output(kind_, grad_output, shape);
 
   if (grad_inputs_.size() < input.size()) grad_inputs_.resize(input.size());
   std::vector<Tensor> grads;
-  std::vector<MutableView> outs;
   grads.reserve(input.size());
-  outs.reserve(input.size());
   for (std::size_t k = 0; k < input.size(); ++k) {
-    grads.push_back(grad_inputs_[k].take(input[k].shape(), grad_output.type()));
-    outs.push_back(grads[k].reshape(shape));
+    grads.push_back(grad_inputs_[k].take_like(grad_output));
   }
-  route(last_->winner, grad_output, outs, {.execution = options_.execution});
+  route(last_->winner, grad_output, grads, {.execution = options_.execution});
+  for (std::size_t k = 1; k < input.size(); ++k) {
+    if (input[k].shape() != shape) grads[k] = grads[k].reshape(input[k].shape());
+  }
   return grads;
 }
 

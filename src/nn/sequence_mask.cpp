@@ -9,7 +9,7 @@
 namespace lanewise::nn {
 namespace {
 
-constexpr const char* kind = "SequenceMask";
+constexpr const char* mask_kind = "SequenceMask";
 constexpr std::array mode_names{"sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"};
 
 }  // namespace
@@ -24,9 +24,7 @@ SequenceMask::SequenceMask(SequenceMode mode, const SequenceMaskModuleOptions& o
 void SequenceMask::require_a_rank_that_suits() {
   std::optional<View> positions;
   const std::int64_t position = 0;
-  if (mode_ == SequenceMode::sequence || mode_ == SequenceMode::window) {
-    positions = View(&position, {1});
-  }
+  if (needs_positions()) positions = View(&position, {1});
   detail::Buffers scratch;
   for (Shape shape{1};; shape.push_back(1)) {
     try {
@@ -59,18 +57,18 @@ Tensor SequenceMask::forward(const Tensor& input) {
 }
 
 Tensor SequenceMask::backward(const Tensor& input, const Tensor& grad_output) {
-  detail::require_grad_output(kind, grad_output, input.shape());
+  detail::require_grad_output(mask_kind, grad_output, input.shape());
   return apply(grad_output, std::nullopt, true, grad_input_);
 }
 
 Tensor SequenceMask::forward(List<Tensor> input) {
-  detail::require_pair(kind, input, "positions");
+  detail::require_pair(mask_kind, input, "positions");
   return apply(input[0], input[1], options_.grad, output_);
 }
 
 std::vector<Tensor> SequenceMask::backward(List<Tensor> input, const Tensor& grad_output) {
-  detail::require_pair(kind, input, "positions");
-  detail::require_grad_output(kind, grad_output, input[0].shape());
+  detail::require_pair(mask_kind, input, "positions");
+  detail::require_grad_output(mask_kind, grad_output, input[0].shape());
   return {apply(grad_output, input[1], true, grad_input_), Tensor()};
 }
 
@@ -79,13 +77,13 @@ std::unique_ptr<Module> SequenceMask::clone() const {
 }
 
 std::string SequenceMask::name() const {
-  return detail::describe(kind, {{"mode", mode_names[static_cast<std::size_t>(mode_)]},
-                                 {"axis", options_.axis},
-                                 {"batch", options_.batch},
-                                 {"repeat_from_axis", options_.repeat_from_axis},
-                                 {"radius", options_.radius},
-                                 {"fill", options_.fill},
-                                 {"grad", options_.grad}});
+  return detail::describe(mask_kind, {{"mode", mode_names[static_cast<std::size_t>(mode_)]},
+                                      {"axis", options_.axis},
+                                      {"batch", options_.batch},
+                                      {"repeat_from_axis", options_.repeat_from_axis},
+                                      {"radius", options_.radius},
+                                      {"fill", options_.fill},
+                                      {"grad", options_.grad}});
 }
 
 void SequenceMask::clear_state() {

@@ -32,6 +32,9 @@ AbstractSequencerCriterion::AbstractSequencerCriterion(const char* kind, const C
 Criterion& AbstractSequencerCriterion::step_criterion(std::int64_t t) {
   if (t < 0) Check(kind_).fail({"the step is ", t, ", but steps count from 0"});
   const auto index = static_cast<std::size_t>(t);
+  if (index >= steps_.max_size()) {
+    Check(kind_).fail({"the step is ", t, ", but needs to be below ", steps_.max_size()});
+  }
   if (index >= steps_.size()) steps_.resize(index + 1);
   if (!steps_[index]) steps_[index] = *prototype_;
   return *steps_[index];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lanewise/compress.hpp"
+#include "lanewise/reverse.hpp"
 
 namespace lanewise::detail {
 
@@ -27,6 +28,12 @@ Shape with_rows(std::int64_t rows, const Shape& shape, int from) {
   Shape result{rows};
   for (int axis = from; axis < shape.size(); ++axis) result.push_back(shape[axis]);
   return result;
+}
+
+Tensor copy_into(Buffers& buffers, const Tensor& x, const Execution& execution) {
+  Tensor copy = buffers.take_like(x);
+  reverse(x, {}, copy, {.execution = execution});
+  return copy;
 }
 
 Tensor gather_rows(const Tensor& x, const Tensor& live, Buffers& buffers,

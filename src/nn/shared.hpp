@@ -36,6 +36,9 @@ std::string describe(const char* kind, std::initializer_list<Setting> settings);
 /// `rows`, then the extents of `shape` from axis `from` on.
 Shape with_rows(std::int64_t rows, const Shape& shape, int from);
 
+/// A copy of `x` in one of `buffers`.
+Tensor copy_into(Buffers& buffers, const Tensor& x, const Execution& execution);
+
 /// The rows of `x` that `live` selects along the leading axes, at the front of a buffer with room
 /// for all of them.
 Tensor gather_rows(const Tensor& x, const Tensor& live, Buffers& buffers,

@@ -1,10 +1,14 @@
 #pragma once
 
-// What the module layer needs of elements. Every array here is contiguous.
+// What the module layer needs of elements. Every array here is contiguous, and the work stays on
+// the calling thread.
 
+#include "lanewise/runtime.hpp"
 #include "lanewise/view.hpp"
 
 namespace lanewise::detail {
+
+inline constexpr Execution calling_thread{.max_threads = 1};
 
 void require_float_target(const char* call, ElementType type);
 

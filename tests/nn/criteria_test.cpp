@@ -1,7 +1,10 @@
 #include <array>
+#include <filesystem>
+#include <iterator>
 #include <utility>
 
 #include "nn/helpers.hpp"
+#include "support/execution.hpp"
 
 namespace lanewise::test {
 namespace {
@@ -237,6 +240,63 @@ TEST_CASE("ModuleCriterion shields its arguments from in-place modules", "[nn]")
   CHECK(values(target) == Doubles{1, 0, 0});
   CHECK(values(criterion.backward(x, target)) == Doubles{0, 4, 6});
 }
+
+TEST_CASE("ModuleCriterion shields a gradient that is the caller's tensor", "[nn]") {
+  struct Dot : Cubic {
+    Tensor backward(const Tensor&, const Tensor& target) override { return target; }
+    std::unique_ptr<Criterion> clone() const override { return std::make_unique<Dot>(*this); }
+  };
+  const Tensor target = counting({3});
+  nn::ModuleCriterion criterion(Dot(), nn::Reverse({.in_place = true}));
+  CHECK(values(criterion.backward(counting({3}), target)) == Doubles{3, 2, 1});
+  CHECK(values(target) == Doubles{1, 2, 3});
+}
+
+TEST_CASE("ModuleCriterion refuses what no call could satisfy", "[nn]") {
+  const nn::MSECriterion loss;
+  for (const SequenceMode mode : {SequenceMode::sequence, SequenceMode::window}) {
+    const nn::SequenceMask mask(mode);
+    check_refused([&] { nn::ModuleCriterion(loss, mask); }, {"input_module", "positions"});
+    check_refused([&] { nn::ModuleCriterion(loss, nullptr, mask); },
+                  {"target_module", "positions"});
+  }
+  check_refused([&] { nn::ModuleCriterion(loss, nullptr, nullptr, {{.max_threads = -1}}); },
+                {"ModuleCriterion", "max_threads"});
+
+  nn::ModuleCriterion triangle(loss, nn::SequenceMask(SequenceMode::upper, {.fill = 0}));
+  CHECK(triangle.forward(counting({2, 2}), counting({2, 2})) == 1);
+}
+
+#if defined(_OPENMP) && defined(__linux__)
+
+// CTest runs this one in a fresh process, where OpenMP has no threads yet.
+TEST_CASE("Criteria that are kept to one thread start no other", "[.one-thread]") {
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const Tensor x = counting({2, 64, 64}), weights = counting({4096});
+  const Execution one{.max_threads = 1};
+  const nn::MSECriterion loss({.execution = one});
+  const nn::Reverse in_place({.in_place = true, .execution = one});
+  const ForcedThreads forced(2);
+  const auto at_first = threads();
+
+  nn::SequencerCriterion sequencer(nn::MaskZeroCriterion(loss, {one}));
+  sequencer.backward(x, x);
+  CHECK(threads() == at_first);
+  sequencer.set_zero_mask(Tensor::zeros(x.shape(), DType::boolean));
+  sequencer.backward(x, x);
+  CHECK(threads() == at_first);
+  nn::ModuleCriterion(loss, in_place, in_place, {.execution = one}).backward(x, x);
+  CHECK(threads() == at_first);
+  const nn::ClassNLLCriterion weighted({.weights = weights, .execution = one});
+  CHECK(threads() == at_first);
+
+  nn::ModuleCriterion(loss, in_place).forward(x, x);
+  CHECK(threads() > at_first);
+}
+
+#endif
 
 }  // namespace
 }  // namespace lanewise::test

@@ -79,6 +79,18 @@ TEST_CASE("CMinTable and CMaxTable route the gradient to the winners", "[nn]") {
   check_tensor(nn::CMaxTable().forward({input[1]}), {3, 1}, {3, 4, -1});
 }
 
+TEST_CASE("CMinTable's backward checks the dtype of every input", "[nn]") {
+  const Tensor x = counting({3}), single = x.to(DType::f32);
+  nn::CMinTable cmin;
+  cmin.forward({x, x});
+  check_refused(
+      [&] {
+        cmin.backward({x, single}, x);
+      },
+      {"CMinTable", "input[1]", "f32", "f64"}, {}, Error::Kind::dtype);
+  CHECK(values(cmin.backward({x, x}, x).at(0)) == Doubles{1, 2, 3});
+}
+
 TEST_CASE("CMinTable gives a tie to the earliest input, and follows its NaN rule", "[nn]") {
   const std::vector tied{f64({1}, {2}), f64({1}, {2}), f64({1}, {5})};
   nn::CMinTable cmin;

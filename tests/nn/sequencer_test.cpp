@@ -105,6 +105,15 @@ TEST_CASE("Each step has its own clone, made on first use", "[nn]") {
   CHECK(second.weight.dtype() == DType::f32);
   CHECK(dynamic_cast<Cubic&>(sequencer.step_criterion(9)).weight.dtype() == DType::f32);
   check_refused([&] { sequencer.step_criterion(-1); }, {"SequencerCriterion", "-1"});
+  check_refused([&] { sequencer.step_criterion(INT64_MAX); },
+                {"SequencerCriterion", "9223372036854775807"});
+}
+
+TEST_CASE("A sequencer nests in one of its class only when given options", "[nn]") {
+  const Tensor x = f64({1, 2, 1}, {1, 3}), target = zeros({1, 2, 1});
+  const nn::SequencerCriterion inner(nn::MSECriterion{});
+  CHECK(nn::SequencerCriterion(inner).forward(x, target) == 5);
+  CHECK(nn::SequencerCriterion(inner, {}).forward(x, target) == 1 + 9);
 }
 
 TEST_CASE("A sequencer hands row t of its mask to step t, until it is cleared", "[nn]") {

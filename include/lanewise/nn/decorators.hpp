@@ -37,14 +37,21 @@ class LANEWISE_API MaskZeroCriterion final : public Criterion {
   detail::Buffers grad_input_;
 };
 
+struct ModuleCriterionOptions {
+  /// For the copies that in-place modules get. The criterion and the modules have their own.
+  Execution execution{};
+};
+
 /// A criterion of two modules' outputs, with the gradient chained through the input module.
 /// `backward` runs the modules forward again, and an in-place module works on a copy. A zero mask
 /// goes to the criterion, and so describes the modules' outputs.
 class LANEWISE_API ModuleCriterion final : public Criterion {
  public:
-  /// Each module is a `Module`, or `nullptr` for none.
+  /// Each module is a `Module`, or `nullptr` for none. A `SequenceMask` that needs positions is
+  /// refused.
   explicit ModuleCriterion(const Criterion& criterion, detail::Cloned<Module> input_module,
-                           detail::Cloned<Module> target_module = nullptr);
+                           detail::Cloned<Module> target_module = nullptr,
+                           const ModuleCriterionOptions& options = {});
 
   double forward(const Tensor& input, const Tensor& target) override;
   Tensor backward(const Tensor& input, const Tensor& target) override;
@@ -58,11 +65,16 @@ class LANEWISE_API ModuleCriterion final : public Criterion {
   Module* target_module() { return target_module_.get(); }
 
  private:
+  Tensor shielded(const Module& module, const Tensor& x, detail::Buffers& copies) const;
+  Tensor output_of(Module* module, const Tensor& x, detail::Buffers& copies) const;
+
   detail::Cloned<Criterion> criterion_;
   detail::Cloned<Module> input_module_;
   detail::Cloned<Module> target_module_;
+  ModuleCriterionOptions options_;
   detail::Buffers input_;
   detail::Buffers target_;
+  detail::Buffers grad_;
 };
 
 }  // namespace lanewise::nn

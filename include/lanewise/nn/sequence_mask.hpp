@@ -29,6 +29,11 @@ class LANEWISE_API SequenceMask final : public Module {
  public:
   explicit SequenceMask(SequenceMode mode, const SequenceMaskModuleOptions& options = {});
 
+  /// Whether the mode is `sequence` or `window`.
+  bool needs_positions() const {
+    return mode_ == SequenceMode::sequence || mode_ == SequenceMode::window;
+  }
+
   /// For the four triangular modes.
   Tensor forward(const Tensor& input) override;
   Tensor backward(const Tensor& input, const Tensor& grad_output) override;

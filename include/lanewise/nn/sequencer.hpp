@@ -59,6 +59,9 @@ class LANEWISE_API AbstractSequencerCriterion : public Criterion {
   std::vector<detail::Buffers> grad_steps_;
 };
 
+// Constructing a sequencer from another of its own class copies it, and does not nest it. To nest,
+// pass the options too: `SequencerCriterion(inner, {})`.
+//
 // The overloads for braces keep `{x}` a list of one step, which would otherwise mean `x` itself.
 
 /// Step t against target t.
