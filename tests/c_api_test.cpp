@@ -357,7 +357,7 @@ TEST_CASE("C: options from an older or a newer header", "[c]") {
   newer.added = lw_int(0);
   check_refused(expand(), "lw_expand: options sets a field that");
 
-  for (const std::size_t size : {std::size_t{0}, std::size_t{13}, SIZE_MAX - 7}) {
+  for (const std::size_t size : {std::size_t{0}, sizeof(void*), std::size_t{13}, SIZE_MAX - 7}) {
     newer.options.struct_size = size;
     check_refused(expand(), "lw_expand: options has struct_size");
   }

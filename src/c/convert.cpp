@@ -161,7 +161,8 @@ void copy_known_fields(void* known, std::size_t known_size, const void* given, c
   // Far above any real struct: a size that was never set should not send us through memory.
   constexpr std::size_t largest = 1024;
   const std::size_t size = *static_cast<const std::size_t*>(given);
-  if (size == 0 || size > largest || size % sizeof size != 0) {
+  // The size of a pointer is a slip of `sizeof options`, and would drop every field.
+  if (size <= sizeof(void*) || size > largest || size % sizeof size != 0) {
     refuse(name, "has struct_size " + std::to_string(size) + ", but needs the struct's sizeof");
   }
   const std::size_t shared = std::min(size, known_size);

@@ -202,7 +202,7 @@ const lw_execution* Arguments::execution() {
 const void* Arguments::resized(void* fields, std::size_t size) {
   constexpr std::size_t word = sizeof size;
   std::size_t claimed = one_in(4) ? size + word * between(1, 3) : size;
-  if (!blundered() && slip()) claimed = word * between(1, static_cast<int>(size / word));
+  if (!blundered() && slip()) claimed = word * between(2, static_cast<int>(size / word));
   has_pool_ &= claimed >= size;
   const std::size_t shared = std::min(size, claimed);
   std::memset(static_cast<std::byte*>(fields) + shared, 0, size - shared);
