@@ -27,11 +27,14 @@ class Goal:
     ratio: float = 1
 
 
+AHEAD = (Goal((NUMPY, TORCH)), Goal((COMPOSED,)))
+
+
 @dataclass(frozen=True)
 class Row:
     name: str
     build: Callable[[Data], Contest]
-    goals: tuple[Goal, ...] = (Goal((NUMPY, TORCH)),)
+    goals: tuple[Goal, ...] = AHEAD
     elements: int = N
 
 
@@ -206,7 +209,7 @@ def odd_bit_offsets() -> Iterator[Row]:
         contest, call = choices[name]
         return spell.at_bit_offset(contest, masks, call)
 
-    goals = (Goal((NUMPY, TORCH)), Goal((ALIGNED,), 0.67))
+    goals = (*AHEAD, Goal((ALIGNED,), 0.67))
     for name in ("compress", "expand", "where", "count", "nonzero"):
         yield Row(f"cliffs/bit_offset/{name}", partial(build, name), goals)
 

@@ -37,6 +37,11 @@ def test_each_headline_ratio_is_judged_against_its_target():
     assert len(re.findall(r"^Geometric mean .* >= 10 ", done.stdout, re.MULTILINE)) == 2
 
 
+def test_composed_numpy_is_a_peer_outside_the_headline_too():
+    done = python("peers.py", "--filter", "^short/expand_rows/2$", "--rounds", "1")
+    assert re.search(r"^short/expand_rows/2 .* NumPy composed ", done.stdout, re.MULTILINE)
+
+
 def test_a_wrong_result_fails_the_run():
     sabotage = (
         "import sys, peers; peers.lw.reverse = lambda x, axes, out: x;"
