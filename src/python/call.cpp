@@ -1,6 +1,8 @@
 #include "call.hpp"
 
+#include <chrono>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "numpy.hpp"
@@ -20,6 +22,16 @@ double bytes_of(const View& view) {
 }
 
 }  // namespace
+
+// An exiting interpreter ends a daemon thread that asks for the GIL by unwinding its stack, which
+// would abort the process here. The thread waits for the exit instead, as in Python 3.14.
+WithoutGil::~WithoutGil() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
 
 View Call::data(Argument argument) {
   if (numpy::is_scalar(argument.object)) argument = converted(argument);
@@ -68,6 +80,12 @@ View Call::integers(Argument argument) {
 Operand Call::integer_operand(Argument argument) {
   if (const std::optional<Scalar> number = read(argument, to_scalar)) return *number;
   return integers(argument);
+}
+
+View Call::narrow_integers(Argument argument) {
+  const View inferred = integers(argument);
+  if (!is_list(argument.object) || inferred.dtype() != DType::i64) return inferred;
+  return borrow_small(argument, numpy::elements().i32.numpy_dtype).view;
 }
 
 Mask Call::mask(Argument argument) {

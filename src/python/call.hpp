@@ -33,6 +33,18 @@ struct Output {
   nb::object object;
 };
 
+/// Lets go of the GIL while it lives.
+class WithoutGil {
+ public:
+  WithoutGil() noexcept : state_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+ private:
+  PyThreadState* state_;
+};
+
 /// One call from Python: it borrows the arguments, makes the results and runs the library.
 ///
 /// New results are the kind of array, and have the dtype, of the first `data` or `input` array.
@@ -66,6 +78,8 @@ class Call {
   View integers(Argument argument);
   /// The same, or a single integer.
   Operand integer_operand(Argument argument);
+  /// As `integers`, but a list becomes int32.
+  View narrow_integers(Argument argument);
   /// An array, a list or `Bits`.
   Mask mask(Argument argument);
   Bits bits(Argument argument);
@@ -100,7 +114,7 @@ class Call {
   template <class Work>
   void run(Work work) const {
     try {
-      std::optional<nb::gil_scoped_release> unlocked;
+      std::optional<WithoutGil> unlocked;
       if (bytes_ >= release_gil_bytes) unlocked.emplace();
       work();
     } catch (const Error& error) {

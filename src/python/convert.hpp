@@ -21,9 +21,10 @@ std::optional<Scalar> to_scalar(nb::handle object);
 
 std::int64_t to_integer(nb::handle object);
 
-/// A `Shape` or `Axes`, from one integer or a sequence of them.
+/// A `Shape` or `Axes`, from one integer, or a sequence or array of them.
 template <class Dims>
 Dims to_dims(nb::handle object) {
+  if (is_array(object)) return to_dims<Dims>(object.attr("tolist")());
   if (PySequence_Check(object.ptr()) == 0) return {to_integer(object)};
   Dims dims;
   for (const nb::handle item : nb::tuple(object)) dims.push_back(to_integer(item));

@@ -61,7 +61,8 @@ void construct_bitmap(Bitmap* self, nb::handle buffer, nb::handle shape, std::in
   if (!is_array(buffer) && PyObject_CheckBuffer(buffer.ptr()) == 0) {
     call.reject_type(argument, "an integer array or a buffer of bytes");
   }
-  Bitmap bitmap{nb::borrow(buffer), is_array(buffer) ? nb::borrow(buffer) : numpy::as_bytes(buffer),
+  Bitmap bitmap{nb::borrow(buffer),
+                is_array(buffer) ? nb::borrow(buffer) : call.read(argument, numpy::from_buffer),
                 call.read({"shape", shape}, to_dims<Shape>), offset};
   call.read(argument, [&](nb::handle) { return bitmap.locate(to_array(bitmap.array)); });
   new (self) Bitmap(std::move(bitmap));
@@ -71,6 +72,11 @@ nb::tuple shape_of(const Bitmap& bitmap) {
   nb::list extents;
   for (const std::int64_t extent : bitmap.shape) extents.append(extent);
   return nb::tuple(extents);
+}
+
+// Or `a and b` would be b, and `numpy.where(bits, x, y)` would be x.
+bool refuse_truth(const Bitmap& /*self*/) {
+  fail_type("Bits: has no truth value; use &, |, ~ or count(bits), or unpack(bits) to get bools");
 }
 
 template <Combine op>
@@ -94,6 +100,7 @@ rows end to end, from `offset` on. `~`, `&`, `|` and `^` give new masks.)");
       .def_ro("buffer", &Bitmap::buffer, "The object that holds the bits.")
       .def_prop_ro("shape", shape_of, "The extents of the mask, in entries.")
       .def_ro("offset", &Bitmap::offset, "The number of bits before the first entry.")
+      .def("__bool__", refuse_truth)
       .def("__invert__", [](nb::handle self) { return pack<true>(self, nb::none()); })
       .def("__and__", apply_left<Combine::bit_and>)
       .def("__or__", apply_left<Combine::bit_or>)

@@ -67,7 +67,7 @@ nb::object extremum(nb::handle inputs, nb::handle nan, bool return_winner, nb::h
 
 nb::list route(nb::handle winner, nb::handle grad, std::size_t k, nb::handle out) {
   Call call("route");
-  const View winners = call.integers({"winner", winner});
+  const View winners = call.narrow_integers({"winner", winner});
   const View gradient = call.data({"grad", grad});
   const nb::tuple outs = outputs_of(call, out, k);
 

@@ -130,6 +130,11 @@ bool are_equivalent(nb::handle dtype, nb::handle other) {
 
 bool is_byte_swapped(nb::handle dtype) { return !PyArray_ISNBO(descr_of(dtype)->byteorder); }
 
+bool is_unusual_number(nb::handle dtype) {
+  const int number = descr_of(dtype)->type_num;
+  return number == NPY_LONGDOUBLE || PyTypeNum_ISUSERDEF(number);
+}
+
 const Elements& elements() {
   const auto named = [](const char* name) { return element_of(dtype_named(name).release()); };
   static const Elements all{named("?"), named("u1"), named("i4"), named("i8"), named("f8")};
@@ -146,7 +151,10 @@ nb::object as_array(nb::handle object, nb::handle dtype) try {
   throw;
 }
 
-nb::object as_bytes(nb::handle object) {
+nb::object from_buffer(nb::handle object) {
+  const nb::object memory = checked(PyMemoryView_FromObject(object.ptr()));
+  const Py_buffer* const layout = PyMemoryView_GET_BUFFER(memory.ptr());
+  if (layout->ndim > 1 || PyBuffer_IsContiguous(layout, 'C') == 0) return as_array(memory);
   return checked(PyArray_FromBuffer(object.ptr(), to_be_stolen(elements().u8.numpy_dtype), -1, 0));
 }
 

@@ -21,6 +21,8 @@ Element element_of(nb::handle dtype);
 nb::object dtype_named(const char* name);
 bool are_equivalent(nb::handle dtype, nb::handle other);
 bool is_byte_swapped(nb::handle dtype);
+/// Whether it is `longdouble`, or a type that a package adds, such as ml_dtypes' `bfloat16`.
+bool is_unusual_number(nb::handle dtype);
 
 /// The elements of the arrays that the binding makes for itself.
 struct Elements {
@@ -30,8 +32,8 @@ const Elements& elements();
 
 /// `numpy.asarray(object, dtype)`.
 nb::object as_array(nb::handle object, nb::handle dtype = {});
-/// `numpy.frombuffer(object, "u1")`.
-nb::object as_bytes(nb::handle object);
+/// An array on the memory of a buffer: its bytes if it is flat, and else its own rows and items.
+nb::object from_buffer(nb::handle object);
 
 /// A new row-major array, 64-byte aligned unless it is small.
 nb::object empty(nb::handle dtype, const Shape& shape);

@@ -35,8 +35,14 @@ nb::object reverse_sequences(nb::handle x, nb::handle lengths, int time_axis, in
 std::optional<Operand> fill_of(Call& call, nb::handle fill) {
   if (!fill.is_none()) return call.input({"fill", fill}).operand;
   // To the library these numbers are opaque, so it would fill with zeros in place of -inf.
-  if (numpy::is_byte_swapped(call.element().numpy_dtype)) {
+  const Element& element = call.element();
+  if (numpy::is_byte_swapped(element.numpy_dtype)) {
     call.reject_type({"fill", fill}, "a value, since x is not in native byte order");
+  }
+  if (element.type.dtype() == DType::opaque &&
+      (element.torch_dtype || numpy::is_unusual_number(element.numpy_dtype))) {
+    call.reject_type({"fill", fill},
+                     "a one-element array, since lanewise has no -inf for " + element.name());
   }
   return std::nullopt;
 }

@@ -65,6 +65,14 @@ def test_lists_serve_as_small_arguments():
     assert_same(lw.compress(x, [1, 0, 1, 0]), x[keep])
     assert lw.reverse_sequences(np.empty((3, 0)), []).shape == (3, 0)
     assert lw.nll(-x.reshape(2, 2), [0, 1], weights=[1, 3]) == lw.Loss(1.5, 6, 4)
+    assert_same(lw.route([0, 1, 0, 1], x, 2)[0], np.array([3, 0, 4, 0], "f4"))
+
+
+@pytest.mark.parametrize("array_of", [np.array, torch.tensor])
+def test_axes_may_be_an_array(array_of):
+    square = x.reshape(2, 2)
+    assert_same(lw.reverse(square, array_of([0, 1])), square[::-1, ::-1])
+    assert_same(lw.reverse(square, array_of(1)), square[:, ::-1])
 
 
 def test_read_only_and_broadcast_inputs():
@@ -100,6 +108,11 @@ def test_bits_share_their_buffer(buffer):
     assert buffer[0] == 0b01010
     buffer[0] = 0b11110
     assert lw.count(view) == 4
+
+
+def test_a_buffer_of_the_masks_rank_keeps_its_rows():
+    rows = memoryview(bytes([0b001, 0b110])).cast("B", (2, 1))
+    assert lw.unpack(lw.Bits(rows, (2, 3))).tolist() == [[True, False, False], [False, True, True]]
 
 
 def test_bits_notice_that_their_buffer_has_shrunk():
@@ -226,6 +239,9 @@ REFUSALS = [
     (lambda: lw.reverse(x[1:], 0, out=x[:-1]), ValueError, "reverse: .*overlap"),
     (lambda: lw.reverse_sequences(x[:, None], [1.5]), TypeError, "lengths.*f64"),
     (lambda: lw.band_mask(np.ones((2, 2), ">f4")), TypeError, "band_mask: fill: .*byte order"),
+    (lambda: lw.band_mask(np.ones((2, 2), "g")), TypeError, "band_mask: fill: .*no -inf"),
+    (lambda: lw.sequence_mask(t[None].to(torch.float8_e5m2), "upper"), TypeError, "no -inf for"),
+    (lambda: lw.route([0.5], x[:1], 2), TypeError, "route: winner.*f64"),
     (lambda: lw.mse(x, x, reduction="none"), ValueError, "mse: reduction: got 'none'"),
     (lambda: lw.cross_entropy(x[None], [4]), ValueError, "cross_entropy: labels.*4"),
     (lambda: lw.reverse(t.clone().requires_grad_(), 0), ValueError, r"x: .*tensor\.detach\(\)"),
@@ -242,6 +258,9 @@ REFUSALS = [
     (lambda: lw.Bits(np.zeros((2, 1), "u1"), (2, 9)), ValueError, "holds 8 bits a row, needs 9"),
     (lambda: lw.Bits(np.zeros((2, 1), "u1"), (3, 8)), ValueError, "one row for each row"),
     (lambda: lw.Bits(np.zeros(4, "u1")[::2], 16), ValueError, "contiguous last axis"),
+    (lambda: lw.Bits(memoryview(b"abcd")[::2], 16), ValueError, "Bits: buffer: has strides"),
+    (lambda: bits and ~bits, TypeError, "Bits: has no truth value; use &"),
+    (lambda: np.where(bits, x, 0), TypeError, r"unpack\(bits\)"),
     (lambda: lw.pack(keep, out=bits), ValueError, "pack: out: is read-only"),
     (lambda: lw.set_isa("sse9"), ValueError, "sse9.*scalar"),
     (lambda: lw.set_max_threads(-1), ValueError, "set_max_threads"),

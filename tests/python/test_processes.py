@@ -100,6 +100,20 @@ def test_a_large_call_releases_the_gil():
     assert ran_meanwhile
 
 
+def test_the_interpreter_exits_while_a_daemon_thread_is_in_a_call():
+    script = """
+import threading, numpy, lanewise
+x, busy = numpy.zeros(100_000), threading.Event()
+def work():
+    while True:
+        lanewise.reverse(x, 0, out=x)
+        busy.set()
+threading.Thread(target=work, daemon=True).start()
+print(busy.wait(60))
+"""
+    assert run_python("-c", script) == "True\n"
+
+
 def test_many_threads_call_at_once():
     x = np.arange(1_000_000)
     limits = range(0, x.size, 50_000)

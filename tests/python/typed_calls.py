@@ -17,6 +17,7 @@ def check(x: NDArray[Any], t: Tensor, bits: lw.Bits) -> None:
     assert_type(lw.combine(bits, "&", ~bits), lw.Bits)
     assert_type(bits & t, Tensor)
     assert_type(lw.minimum([t, 0.5]), Tensor)
+    assert_type(lw.minimum([0, x]), NDArray[Any])
     assert_type(lw.maximum([x, x], return_winner=True), tuple[NDArray[Any], NDArray[Any]])
     assert_type(lw.route(t, t, 2), list[Tensor])
     assert_type(lw.compress(t, bits), Tensor)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final, overload
+from typing import Any, Literal, NoReturn, SupportsIndex, TypeAlias, TypeVar, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ _Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any]
 _Scalar: TypeAlias = complex | np.generic
 _Fill: TypeAlias = _Scalar | _Array
 _Integers: TypeAlias = _Array | Sequence[Any]
-_Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | _Array
 _Weights: TypeAlias = _Array | Sequence[float]
 
 _Compare: TypeAlias = Literal["<", "<=", ">", ">=", "==", "!="]
@@ -40,6 +40,7 @@ class Bits:
     def shape(self) -> tuple[int, ...]: ...
     @property
     def offset(self) -> int: ...
+    def __bool__(self) -> NoReturn: ...
     def __invert__(self) -> Bits: ...
     @overload
     def __and__(self, other: Bits, /) -> Bits: ...
@@ -104,53 +105,88 @@ def nonzero(mask: _A, *, out: None = None) -> _A: ...
 def nonzero(mask: _Mask, *, out: _A) -> _A: ...
 @overload
 def nonzero(mask: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+
+# One overload for each kind of array: mypy cannot infer `_A` from a list that has scalars too.
+# They overlap on scalars alone, which give a NumPy array.
 @overload
-def minimum(
-    inputs: Sequence[_A | _Number],
+def minimum(  # type: ignore[overload-overlap]
+    inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
     *,
-    out: _A | None = None,
-) -> _A: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 @overload
 def minimum(
-    inputs: Sequence[_A | _Number],
+    inputs: Sequence[Tensor | _Number],
+    nan: _Nan = "propagate",
+    return_winner: Literal[False] = False,
+    *,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def minimum(  # type: ignore[overload-overlap]
+    inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
-    out: tuple[_A, _A] | None = None,
-) -> tuple[_A, _A]: ...
+    out: tuple[NDArray[Any], NDArray[Any]] | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
 @overload
 def minimum(
-    inputs: Sequence[_A | _Number],
+    inputs: Sequence[Tensor | _Number],
+    nan: _Nan = "propagate",
+    *,
+    return_winner: Literal[True],
+    out: tuple[Tensor, Tensor] | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def minimum(
+    inputs: Sequence[_Array | _Number],
     nan: _Nan,
     return_winner: bool,
     *,
-    out: _A | tuple[_A, _A] | None = None,
+    out: _Array | tuple[_Array, _Array] | None = None,
 ) -> Any: ...
 @overload
-def maximum(
-    inputs: Sequence[_A | _Number],
+def maximum(  # type: ignore[overload-overlap]
+    inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
     *,
-    out: _A | None = None,
-) -> _A: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 @overload
 def maximum(
-    inputs: Sequence[_A | _Number],
+    inputs: Sequence[Tensor | _Number],
+    nan: _Nan = "propagate",
+    return_winner: Literal[False] = False,
+    *,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def maximum(  # type: ignore[overload-overlap]
+    inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
-    out: tuple[_A, _A] | None = None,
-) -> tuple[_A, _A]: ...
+    out: tuple[NDArray[Any], NDArray[Any]] | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
 @overload
 def maximum(
-    inputs: Sequence[_A | _Number],
+    inputs: Sequence[Tensor | _Number],
+    nan: _Nan = "propagate",
+    *,
+    return_winner: Literal[True],
+    out: tuple[Tensor, Tensor] | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def maximum(
+    inputs: Sequence[_Array | _Number],
     nan: _Nan,
     return_winner: bool,
     *,
-    out: _A | tuple[_A, _A] | None = None,
+    out: _Array | tuple[_Array, _Array] | None = None,
 ) -> Any: ...
 def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
 @overload
