@@ -20,16 +20,22 @@ void run_shuffled(void* random, std::int64_t n, void (*task)(void*, std::int64_t
 }  // namespace
 
 const lw_view* Arguments::output(ElementType type, const Shape& shape) {
-  return &place(values(type, shape), false, Use::output).view;
+  return &place(values(type, shape), false).view;
 }
 
 const lw_view* Arguments::input(const Array& values, const lw_view* in_place) {
+  const lw_view* view = whole_input(values, in_place);
+  if (view != in_place) maybe_broadcast(slots_.back().view);
+  return view;
+}
+
+const lw_view* Arguments::whole_input(const Array& values, const lw_view* in_place) {
   if (in_place != nullptr && !blundered() && type_of(*in_place) == values.type &&
       shape_of(*in_place) == values.shape && in_place->dtype != LW_BIT && one_in(3)) {
     store(values, slot_of(*in_place));
     return in_place;
   }
-  return &place(values, false, Use::input).view;
+  return &place(values, false).view;
 }
 
 const lw_mask* Arguments::mask_output(lw_dtype dtype, const Shape& shape) {
@@ -40,16 +46,14 @@ const lw_mask* Arguments::mask_output(lw_dtype dtype, const Shape& shape) {
       if (byte != std::byte{0}) byte = static_cast<std::byte>(random().between(1, 255));
     }
   }
-  return &place(contents, dtype == LW_BIT, Use::output);
+  return &place(contents, dtype == LW_BIT);
 }
 
 const lw_mask* Arguments::mask(lw_dtype dtype, const Shape& shape, const lw_mask* in_place) {
   const bool reuse =
       in_place != nullptr && !blundered() && shape_of(in_place->view) == shape && one_in(3);
   Slot& slot = slots_.emplace_back(reuse ? *in_place : *mask_output(dtype, shape));
-  if (!reuse && !blundered() && slot.view.strided && slot.view.rank > 0 && one_in(8)) {
-    slot.view.strides[between(0, slot.view.rank - 1)] = 0;
-  }
+  if (!reuse) maybe_broadcast(slot.view);
   slot.inverted = one_in(3);
   return &slot;
 }
@@ -83,7 +87,7 @@ lw_value Arguments::number(const Scalar& scalar) {
   return lw_float(std::get<double>(scalar.value()));
 }
 
-Slot& Arguments::place(Array contents, bool as_bits, Use use) {
+Slot& Arguments::place(Array contents, bool as_bits) {
   if (!as_bits && slip()) contents = values(any_type(), contents.shape);
   if (slip()) {
     Shape other = one_in(4) ? shape() : contents.shape;
@@ -102,14 +106,14 @@ Slot& Arguments::place(Array contents, bool as_bits, Use use) {
   slot.view.opaque_size = contents.type.size();
   slot.view.rank = contents.shape.size();
   std::copy(contents.shape.begin(), contents.shape.end(), slot.view.shape);
-  choose_strides(slot.view, use);
+  choose_strides(slot.view);
   choose_address(slot);
   store(contents, slot);
   if (blunder()) spoil(slot);
   return slot;
 }
 
-void Arguments::choose_strides(lw_view& view, Use use) {
+void Arguments::choose_strides(lw_view& view) {
   view.strided = one_in(2);
   if (!view.strided) return;
   int inner_first[max_rank];
@@ -124,11 +128,16 @@ void Arguments::choose_strides(lw_view& view, Use use) {
     if (one_in(4)) span += between(1, 9) * alignment;
     view.strides[axis] = one_in(5) ? -span : span;
     span *= std::max<std::int64_t>(view.shape[axis], 1);
-    if (use == Use::input && one_in(10)) view.strides[axis] = 0;
     if (slip()) {
       const bool unused = view.shape[axis] <= 1;
       view.strides[axis] = unused ? position(0) / size * size : between(-20, 20) * alignment;
     }
+  }
+}
+
+void Arguments::maybe_broadcast(lw_view& view) {
+  for (int axis = 0; !blundered() && view.strided && axis < view.rank; ++axis) {
+    if (one_in(10)) view.strides[axis] = 0;
   }
 }
 

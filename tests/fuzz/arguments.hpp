@@ -16,11 +16,15 @@ class Arguments : public Choices {
   using Choices::Choices;
 
   const lw_view* output(ElementType type, const Shape& shape);
+  /// At times a stride is 0, and so only some of `values` remain.
   /// At times it is `in_place`, if that has the right shape and dtype.
   const lw_view* input(const Array& values, const lw_view* in_place = nullptr);
   const lw_view* input(ElementType type, const Shape& shape, const lw_view* in_place = nullptr) {
     return input(values(type, shape), in_place);
   }
+
+  /// The same, with no stride of 0.
+  const lw_view* whole_input(const Array& values, const lw_view* in_place = nullptr);
 
   /// Bool, u8 or bits.
   lw_dtype mask_dtype() { return pick<lw_dtype>({LW_BIT, LW_BOOL, LW_U8}); }
@@ -65,10 +69,9 @@ class Arguments : public Choices {
   void print() const;
 
  private:
-  enum class Use { input, output };
-
-  Slot& place(Array values, bool as_bits, Use use);
-  void choose_strides(lw_view& view, Use use);
+  Slot& place(Array contents, bool as_bits);
+  void choose_strides(lw_view& view);
+  void maybe_broadcast(lw_view& view);
   void choose_address(Slot& slot);
   void spoil(Slot& slot);
   std::uint8_t* allocate(std::int64_t size);

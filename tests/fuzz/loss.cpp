@@ -26,14 +26,17 @@ Array reals(Arguments& args, DType dtype, const Shape& shape, double low, double
   return result;
 }
 
-/// Gives what the mask leaves out a value that would show.
-Array poisoned(Arguments& args, Array values, const lw_mask* mask, Number poison) {
-  if (mask == nullptr || args.slipped() || args.blundered() || args.one_in(2)) return values;
+/// An input that at times has, where the mask leaves it out, a value that would show.
+const lw_view* poisoned(Arguments& args, Array values, const lw_mask* mask, Number poison,
+                        const lw_view* in_place = nullptr) {
+  if (mask == nullptr || args.slipped() || args.blundered() || args.one_in(2)) {
+    return args.input(values, in_place);
+  }
   const auto counted = reference::counted_by(Model().read(mask), values.shape);
   for (std::int64_t i = 0, n = values.size(); i < n; ++i) {
     if (!counted[i]) values.set_number(i, poison);
   }
-  return values;
+  return args.whole_input(values, in_place);
 }
 
 double real_or(const lw_value& value, double fallback) {
@@ -162,11 +165,11 @@ void score(Arguments& args, LossKind kind,
   if constexpr (smooths) options.label_smoothing = real({0, 0.1, 1});
 
   const double high = kind == LossKind::bce ? 1 : args.pick({1, 8, 60});
-  const auto floats = [&] {
+  const auto floats = [&](const lw_view* in_place) {
     const Array values = reals(args, dtype, shape, kind == LossKind::bce ? 0 : -high, high);
-    return poisoned(args, values, options.mask, NAN);
+    return poisoned(args, values, options.mask, NAN, in_place);
   };
-  const lw_view* x = args.input(floats(), options.grad);
+  const lw_view* x = floats(options.grad);
   const lw_view* truth = nullptr;
   if constexpr (labelled) {
     const std::int64_t classes = shape[rows.size()];
@@ -178,13 +181,13 @@ void score(Arguments& args, LossKind kind,
         labels.set_number(i, integer_or(options.ignore_index, -100));
       }
     }
-    truth = args.input(poisoned(args, labels, options.mask, INT32_MAX));
+    truth = poisoned(args, labels, options.mask, INT32_MAX);
     if (args.one_in(2)) {
       options.weights =
           args.input(reals(args, args.pick(reference::float_dtypes), {classes}, 0, 2));
     }
   } else {
-    truth = args.input(floats());
+    truth = floats(nullptr);
   }
 
   auto* result = args.result<lw_loss>();

@@ -3,6 +3,11 @@
 
 #include "fuzz/calls.hpp"
 
+// Every call makes and frees many buffers, which the usual quarantine slows down.
+extern "C" const char* __asan_default_options() {  // NOLINT(bugprone-reserved-identifier)
+  return "quarantine_size_mb=4:malloc_context_size=0";
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace lanewise::fuzz;
 #define NAMED(call) std::pair<const char*, Call*>(#call, call)
