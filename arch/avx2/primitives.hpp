@@ -86,8 +86,15 @@ Bool<u8> narrow(const WideBools<U>& wide) {
   }
 }
 
-inline __m256i load_dword_control(const std::array<std::int8_t, 8>& row) {
-  return _mm256_cvtepi8_epi32(_mm_loadu_si64(row.data()));
+/// A row of a `nibble_table`, one nibble in the low bits of each dword.
+inline __m256i dword_control(u32 nibbles) {
+  return _mm256_srlv_epi32(Vec<u32>(nibbles), Vec<u32>(0, 4, 8, 12, 16, 20, 24, 28));
+}
+
+inline __m256i permute_dwords(__m256i vector, __m256i control) {
+  asm(""
+      : "+x"(vector));  // on Zen 3, vpermd from memory is a quarter slower than a load and vpermd
+  return _mm256_permutevar8x32_epi32(vector, control);
 }
 
 /// One shuffle serves two groups of 8 byte lanes, if the second one's indices are raised by 8.
@@ -96,29 +103,38 @@ inline __m128i load_byte_control(const auto& table, Word bits) {
                       _mm_set_epi64x(0x0808080808080808, 0));
 }
 
-/// Returns the end of what it packed.
-inline std::byte* compress_8_bytes(std::byte* to, __m128i bytes, u8 bits) {
-  _mm_storeu_si64(to, _mm_shuffle_epi8(bytes, _mm_loadu_si64(&compress_table<8, 1>[bits])));
-  return to + std::popcount(Word{bits});
+/// Packs each 8 bytes by table, then closes the gap in each 16, which leaves two stores to make.
+inline void compress_store_bytes(std::byte* to, __m256i bytes, Word bits) {
+  const auto row = [&](int k) {
+    return _mm256_set1_epi64x(
+        load_scalar<std::int64_t>(&compress_table<8, 1>[bits >> 8 * k & 0xff]));
+  };
+  const __m256i rows =
+      _mm256_blend_epi32(_mm256_blend_epi32(row(0), row(1), 0b00001100),
+                         _mm256_blend_epi32(row(2), row(3), 0b11000000), 0b11110000);
+  constexpr u64 eights = 0x0808080808080808;
+  const __m256i groups =
+      _mm256_shuffle_epi8(bytes, Vec<u64>(rows) | Vec<u64>(0, eights, 0, eights));
+  const auto closer = [&](int k) {
+    return load_16(&gap_closers[std::popcount(bits >> 8 * k & 0xff)]);
+  };
+  const __m256i halves = _mm256_shuffle_epi8(groups, _mm256_set_m128i(closer(2), closer(0)));
+  store_16(to, low_half(halves));
+  store_16(to + std::popcount(bits & 0xffff), high_half(halves));
 }
 
 template <class U>
 void compress_store(std::byte* to, Vec<U> vector, Word bits) {
   if constexpr (sizeof(U) == 1) {
-    const __m256i odd_words = _mm256_unpackhi_epi64(vector, vector);
-    to = compress_8_bytes(to, low_half(vector), bits);
-    to = compress_8_bytes(to, low_half(odd_words), bits >> 8);
-    to = compress_8_bytes(to, high_half(vector), bits >> 16);
-    compress_8_bytes(to, high_half(odd_words), bits >> 24);
+    compress_store_bytes(to, vector, bits);
   } else if constexpr (sizeof(U) == 2) {
     const auto& table = compress_table<8, 2>;
     store_16(to, _mm_shuffle_epi8(low_half(vector), load_16(&table[bits & 0xff])));
     store_16(to + 2 * std::popcount(bits & 0xff),
              _mm_shuffle_epi8(high_half(vector), load_16(&table[bits >> 8])));
   } else {
-    const __m256i control = load_dword_control(compress_table<lanes<U>, sizeof(U) / 4>[bits]);
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
-                        _mm256_permutevar8x32_epi32(vector, control));
+    const __m256i control = dword_control(nibble_table<lanes<U>, false>[bits]);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), permute_dwords(vector, control));
   }
 }
 
@@ -146,11 +162,13 @@ Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
     const __m256i values = _mm256_set_m128i(load_16(second), load_16(from));
     return _mm256_blendv_epi8(_mm256_shuffle_epi8(values, control), others, control);
   } else {
-    // The permute reads only an index's low bits, so the sign is free to steer the blend.
-    const __m256i control = load_dword_control(expand_table<lanes<U>, sizeof(U) / 4>[bits]);
-    const __m256i values = _mm256_permutevar8x32_epi32(
-        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)), control);
-    return _mm256_blendv_epi8(values, others, control);
+    // The permute reads 3 bits of each nibble, and the fourth steers the blend.
+    const __m256i control = dword_control(nibble_table<lanes<U>, true>[bits]);
+    const __m256i values =
+        permute_dwords(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)), control);
+    return _mm256_castps_si256(
+        _mm256_blendv_ps(_mm256_castsi256_ps(values), _mm256_castsi256_ps(others),
+                         _mm256_castsi256_ps(_mm256_slli_epi32(control, 28))));
   }
 }
 

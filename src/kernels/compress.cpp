@@ -32,31 +32,33 @@ struct Counted {
   U element(Index j) const { return static_cast<U>(first + j); }
 };
 
-/// Up to this many set bits, picking elements one by one beats shuffling every vector.
-constexpr int sparse_limit = 4;
+// These three write what `word` selects, and anything in the rest of the 64 elements from `to` on.
 
-/// Writes what `word` selects, and anything in the rest of the 64 elements from `to` on.
-template <class U>
-void compress_word(Word word, auto values, std::byte* to) {
-  if (std::popcount(word) <= sparse_limit) {
-    // A fixed count, since the exit of a loop over the bits would mispredict.
-#pragma GCC unroll 8
-    for (int k = 0; k < sparse_limit; ++k, word &= word - 1) {
-      store_scalar(to + k * sizeof(U), values.element(std::countr_zero(word) % word_bits));
-    }
-  } else if (word == all_set) {
-    for_each_vector_of_word<U>(
-        Whole{}, [&](Index j, Whole) { store(to + j * sizeof(U), values.vector(j)); });
-  } else {
-    for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
-      const Word bits = bits_of_vector<U>(word, j);
-      compress_store(to, values.vector(j), bits);
-      to += std::popcount(bits) * sizeof(U);
-    });
+/// For up to `Most` set bits. The count is fixed, since the exit of a loop would mispredict.
+template <class U, int Most>
+void pick_elements(Word word, auto values, std::byte* to) {
+#pragma GCC unroll 16
+  for (int k = 0; k < Most; ++k, word &= word - 1) {
+    store_scalar(to + k * sizeof(U), values.element(std::countr_zero(word) % word_bits));
   }
 }
 
-/// The same for the last `count` elements, or for the last of the `room`. Returns how many it kept.
+template <class U>
+void shuffle_vectors(Word word, auto values, std::byte* to) {
+  for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
+    const Word bits = bits_of_vector<U>(word, j);
+    compress_store(to, values.vector(j), bits);
+    to += std::popcount(bits) * sizeof(U);
+  });
+}
+
+template <class U>
+void copy_vectors(auto values, std::byte* to) {
+  for_each_vector_of_word<U>(Whole{},
+                             [&](Index j, Whole) { store(to + j * sizeof(U), values.vector(j)); });
+}
+
+/// For `count` elements, up to 64, and any `room`. Returns how many it kept.
 template <class U>
 [[gnu::noinline, gnu::flatten]] Index compress_near_end(Word word, auto values, Index count,
                                                         std::byte* to, Index room) {
@@ -72,20 +74,63 @@ template <class U>
   return kept;
 }
 
+/// Each batch of words picks one method by its density. Picking for each word would mispredict just
+/// where the density is near the border of two methods.
+constexpr Index batch_words = 8;
+using Batch = std::array<Word, batch_words>;
+
+template <class U>
+void compress_batch(const Batch& words, Index count, auto values_from, Index first, std::byte* to) {
+  const auto for_each_word = [&](auto method) {
+#pragma GCC unroll 1
+    for (Index w = 0; w < batch_words; ++w) {
+      method(words[w], values_from(first + w * word_bits));
+      to += std::popcount(words[w]) * sizeof(U);
+    }
+  };
+  const auto picking = [&]<int Most>(std::integral_constant<int, Most>) {
+    for_each_word([&](Word word, auto values) {
+      if (std::popcount(word) > Most) [[unlikely]] {
+        return shuffle_vectors<U>(word, values, to);
+      }
+      pick_elements<U, Most>(word, values, to);
+    });
+  };
+  // Picking an element costs about half as much as shuffling a vector.
+  constexpr bool has_many_vectors = lanes<U> <= 8;
+  if (count <= batch_words) {
+    picking(std::integral_constant<int, 3>{});
+  } else if (has_many_vectors && count <= 8 * batch_words) {
+    picking(std::integral_constant<int, 11>{});
+  } else if (count == word_bits * batch_words) {
+    for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
+  } else {
+    for_each_word([&](Word word, auto values) { shuffle_vectors<U>(word, values, to); });
+  }
+}
+
 template <class U>
 Index compress(auto words, auto values_from, Index n, std::byte* out, Index room) {
+  constexpr Index batch_bits = batch_words * word_bits;
   Index kept = 0;
-  for_each_step<word_bits>(n, [&](Index i, auto left) {
-    const Word word = words(i, left);
-    if (word == 0) return;
-    const auto values = values_from(i);
-    if (is_whole<decltype(left)> && kept + word_bits <= room) [[likely]] {
-      compress_word<U>(word, values, out + kept * sizeof(U));
-      kept += std::popcount(word);
-    } else {
-      kept += compress_near_end<U>(word, values, std::min(word_bits, n - i), out + kept * sizeof(U),
-                                   room - kept);
+  Index i = 0;
+  for (; i + batch_bits <= n; i += batch_bits) {
+    Batch batch;
+    Index count = 0;
+    for (Index w = 0; w < batch_words; ++w) {
+      batch[w] = words(i + w * word_bits, Whole{});
+      count += std::popcount(batch[w]);
     }
+    if (count == 0) continue;
+    if (kept + count + word_bits > room) break;
+    compress_batch<U>(batch, count, values_from, i, out + kept * sizeof(U));
+    kept += count;
+  }
+  for_each_step<word_bits>(n - i, [&](Index j, auto left) {
+    const Word word = words(i + j, left);
+    if (word == 0) return;
+    kept += compress_near_end<U>(word, values_from(i + j), std::min(word_bits, n - i - j),
+                                 out + kept * sizeof(U), room - kept);
   });
   return kept;
 }
@@ -99,7 +144,9 @@ template <class U>
 [[gnu::flatten]] Index by_mask(Source x, MaskSource mask, Index n, Sink out, Index room,
                                Index /*size*/) {
   if (mask.form == MaskSource::Form::all_clear && !mask.inverted) return 0;
-  return compress<U>(MaskWords(mask), stored_in<U>(x), n, out.data, room);
+  return with_words(mask, [&](MaskWords words) {
+    return compress<U>(words, stored_in<U>(x), n, out.data, room);
+  });
 }
 
 template <class U, bool Float>

@@ -1,5 +1,7 @@
 #include "kernels/copy.hpp"
 
+#include <cstdlib>
+
 #include "kernels/simd/blocks.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -24,19 +26,27 @@ Patch from_element(Patch patch, Index row, Index column) {
   return {patch.at(row, column), patch.stride, patch.row_stride};
 }
 
-[[gnu::noinline]] void copy_one_by_one(Patch to, Patch from, PatchShape shape) {
-  if (shape.columns < 4 && shape.rows > shape.columns && shape.rows <= 1024) {
-    // The longer loop goes inside, as long as the patch stays in cache between its passes.
-    to = transposed(to);
-    from = transposed(from);
-    std::swap(shape.rows, shape.columns);
-  }
+[[gnu::noinline]] void copy_row_by_row(Patch to, Patch from, PatchShape shape) {
   with_mover(shape.size, [&](auto move) {
     for (Index row = 0; row < shape.rows; ++row) {
 #pragma GCC unroll 4
       for (Index i = 0; i < shape.columns; ++i) move(to.at(row, i), from.at(row, i));
     }
   });
+}
+
+void copy_one_by_one(Patch to, Patch from, PatchShape shape) {
+  // Going down a band of rows first uses each cache line of a transposed side while it is there.
+  // It also puts the longer loop inside where rows are very short.
+  const auto is_transposed = [](Patch side) {
+    return std::abs(side.stride) >= cache_line && std::abs(side.row_stride) < cache_line;
+  };
+  const Index band = shape.columns < 4 ? 256 : is_transposed(to) || is_transposed(from) ? 8 : 1;
+  if (band == 1 || shape.rows == 1) return copy_row_by_row(to, from, shape);
+  for (Index row = 0; row < shape.rows; row += band) {
+    copy_row_by_row(transposed(from_element(to, row, 0)), transposed(from_element(from, row, 0)),
+                    {shape.columns, std::min(band, shape.rows - row), shape.size});
+  }
 }
 
 /// Each row of `to` is contiguous, and gets copies of one element.
@@ -64,6 +74,7 @@ void reverse_lanes(Patch to, Patch from, PatchShape shape) {
   for (Index row = 0; row < shape.rows; ++row) {
     std::byte* const start = to.at(row, 0);
     const std::byte* const source = from.at(row, lanes<U> - 1);
+    prefetch_beyond(source - last, last + vector_bytes);
     const auto step = [&](Index at) { store(start + at, reversed(load<U>(source - at))); };
 #pragma GCC unroll 4
     for (Index at = 0; at < last; at += vector_bytes) step(at);
@@ -71,9 +82,11 @@ void reverse_lanes(Patch to, Patch from, PatchShape shape) {
   }
 }
 
+using ShuffleControl = std::array<u8, ByteShuffle::width>;
+
 /// Reverses each of `groups` runs of `count` blocks, which start `skip` bytes into the source.
-ByteShuffle block_reversal(Index groups, Index count, Index size, Index skip) {
-  std::array<u8, ByteShuffle::width> control{};
+constexpr ShuffleControl block_reversal(Index groups, Index count, Index size, Index skip) {
+  ShuffleControl control{};
   Index group = 0;
   Index block = count - 1;
   Index byte = 0;
@@ -85,19 +98,29 @@ ByteShuffle block_reversal(Index groups, Index count, Index size, Index skip) {
     block = count - 1;
     if (++group == groups) break;
   }
-  return ByteShuffle(control);
+  return control;
 }
+
+/// By the size of a block: reverses as many as fit at the end of the source.
+constexpr auto last_blocks_reversed = [] {
+  std::array<ShuffleControl, ByteShuffle::width / 2 + 1> controls{};
+  for (Index size = 1; size < std::ssize(controls); ++size) {
+    controls[size] = block_reversal(1, ByteShuffle::width / size, size, ByteShuffle::width % size);
+  }
+  return controls;
+}();
 
 /// For rows of at least a shuffle's width. A shuffle reverses as many whole blocks as fit, such as
 /// 5 RGB pixels in 16 bytes, and the next one overwrites its spare bytes.
 void reverse_blocks(Patch to, Patch from, PatchShape shape) {
   const Index blocks = ByteShuffle::width / shape.size;
   const Index stride = blocks * shape.size;
-  const ByteShuffle shuffle = block_reversal(1, blocks, shape.size, ByteShuffle::width - stride);
+  const ByteShuffle shuffle(last_blocks_reversed[shape.size]);
   const Index steps = (shape.columns * shape.size - ByteShuffle::width) / stride + 1;
   for (Index row = 0; row < shape.rows; ++row) {
     std::byte* const start = to.at(row, 0);
     const std::byte* const source = from.at(row, 0) + shape.size - ByteShuffle::width;
+    prefetch_beyond(from.at(row, shape.columns - 1), shape.columns * shape.size);
 #pragma GCC unroll 4
     for (Index at = 0; at < steps * stride; at += stride) shuffle(start + at, source - at);
   }
@@ -110,7 +133,7 @@ void reverse_blocks(Patch to, Patch from, PatchShape shape) {
 void reverse_short_rows(Patch to, Patch from, PatchShape shape) {
   const Index bytes = to.row_stride;
   const Index rows = ByteShuffle::width / bytes;
-  const ByteShuffle shuffle = block_reversal(rows, shape.columns, shape.size, 0);
+  const ByteShuffle shuffle(block_reversal(rows, shape.columns, shape.size, 0));
   const std::byte* const source = from.at(0, shape.columns - 1);
   Index row = 0;
   for (; (shape.rows - row) * bytes >= ByteShuffle::width; row += rows) {

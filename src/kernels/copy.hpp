@@ -4,8 +4,6 @@
 
 namespace lanewise::detail {
 
-inline constexpr Index cache_line = 64;
-
 /// Rows of elements at any strides. A negative stride is how a reversal is asked for.
 struct Patch {
   std::byte* data;

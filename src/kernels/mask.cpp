@@ -11,7 +11,7 @@ using Form = MaskSource::Form;
 
 [[gnu::flatten]] Index count(MaskSource mask, Index n) {
   if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
-  return count_set(MaskWords(mask), n);
+  return with_words(mask, [n](MaskWords words) { return count_set(words, n); });
 }
 
 [[gnu::flatten]] void convert(MaskSource mask, Index n, MaskSink out) {

@@ -2,23 +2,22 @@
 
 #include "kernels/simd/order.hpp"
 #include "kernels/simd/padded.hpp"
+#include "lanewise/minmax.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-enum class NanRule { propagate, skip, keep_first };
-
 /// Where `x` replaces `best`. Built from compares, since the min and max instructions of x86 and
 /// NEON differ on NaN and on zeros.
-template <class T, bool Max, NanRule Rule, class U = UintOf<T>>
+template <class T, bool Max, Nan Rule, class U = UintOf<T>>
 Bool<U> takes_over(Vec<U> x, Vec<U> best) {
   const Vec<U> lower = Max ? best : x;
   const Vec<U> upper = Max ? x : best;
-  if constexpr (Rule == NanRule::keep_first) {
+  if constexpr (Rule == Nan::keep_first) {
     return Order<T>::less(lower, upper);
   } else {
     // "Not at least as good" also holds if either is NaN; the rule says which of them may be.
-    return xsimd::bitwise_andnot(Order<T>::is_number(Rule == NanRule::skip ? x : best),
+    return xsimd::bitwise_andnot(Order<T>::is_number(Rule == Nan::skip ? x : best),
                                  Order<T>::less_equal(upper, lower));
   }
 }
@@ -74,7 +73,7 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
   if (winner != nullptr) std::memcpy(winner + done, best_input.data(), left);
 }
 
-template <class T, bool Max, NanRule Rule>
+template <class T, bool Max, Nan Rule>
 void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
   using U = UintOf<T>;
   with_tail(winner != nullptr ? whole_steps<U, takes_over<T, Max, Rule>, true>
@@ -85,11 +84,12 @@ void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byt
 template <bool Max>
 consteval auto extremum_kernels() {
   return by_dtype([]<class T>() -> MinMaxKernels::ByNan {
-    constexpr auto* strict = extremum<T, Max, NanRule::keep_first>;
+    constexpr auto* strict = extremum<T, Max, Nan::keep_first>;
     if constexpr (std::is_integral_v<T>) {
       return {strict, strict, strict};
     } else {
-      return {extremum<T, Max, NanRule::propagate>, extremum<T, Max, NanRule::skip>, strict};
+      static_assert(Nan::propagate < Nan::skip && Nan::skip < Nan::keep_first);
+      return {extremum<T, Max, Nan::propagate>, extremum<T, Max, Nan::skip>, strict};
     }
   });
 }

@@ -14,6 +14,8 @@ namespace lanewise::detail {
 
 using Index = std::int64_t;
 
+inline constexpr Index cache_line = 64;
+
 /// Whether a vector has lanes of this size. Elements of any other size are "blocks".
 constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
 

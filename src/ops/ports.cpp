@@ -7,8 +7,6 @@ namespace {
 
 /// Streaming a tile at a time keeps loads and stores both in flight only if the tile is short.
 constexpr Index stream_step_bytes = 2048;
-constexpr Index stream_flush_bytes = 1024;
-static_assert(stream_step_bytes + stream_flush_bytes + cache_line <= tile_bytes);
 
 /// Calls `move(in the array, in the tile, shape)` for each patch of the next `n` elements.
 void pair_with_tile(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* tile, auto move) {
@@ -110,7 +108,8 @@ void Writer::start_streaming() {
   direct_ = false;
   streamer_ = &kernels().copy;
   stream_to_ = flat_.data + offset();
-  stream_step_ = stream_step_bytes / flat_.size;
+  // Compress wants 512 lanes at a time, however wide they are.
+  stream_step_ = flat_.size == 8 ? tile_bytes / 8 : stream_step_bytes / flat_.size;
 }
 
 void Writer::finish_streaming() {

@@ -17,6 +17,8 @@
 namespace lanewise::detail {
 
 inline constexpr Index tile_bytes = 4096;
+/// A streamed output collects in the tile until there is this much, so a tile has as much to spare.
+inline constexpr Index stream_flush_bytes = 1024;
 /// Larger elements never pass through a tile.
 inline constexpr Index max_tiled_size = 1024;
 
@@ -54,7 +56,7 @@ class Port {
   const Flat& flat_;
   Cursor<1> cursor_;
   bool direct_;
-  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
+  alignas(cache_line) std::array<std::byte, tile_bytes + stream_flush_bytes + cache_line> tile_;
 
  private:
   static bool runs_serve(const Flat& flat, Pace pace);

@@ -53,6 +53,7 @@ void route(const View& winner, const View& grad, Outputs outs, const Options& op
   const Flat values = broadcast(gradient.array, winners.array);
   const Flat zeros = Flat::repeated_bits(0, size, winner.size());
   const Index bytes = bytes_of(winners.array) + (count + 1) * winner.size() * size;
+  const bool stream = streams(bytes, Check::overlap(gradient.array, Access::geometry(outs[last])));
   Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
     // Each tile of the inputs is read from memory once, and stays in cache for every output.
     constexpr Index tile = 4096;
@@ -70,7 +71,7 @@ void route(const View& winner, const View& grad, Outputs outs, const Options& op
         };
         const Flat to(Access::geometry(outs[k]));
         walk(std::min(tile, end - first), step, Reader(indices, first), Reader(values, first),
-             Reader(zeros, first), Writer(to, first));
+             Reader(zeros, first), Writer(to, first, stream));
       }
     }
   });

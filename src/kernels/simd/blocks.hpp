@@ -50,7 +50,8 @@ auto with_mover(Index size, auto loop) {
   if (size == 4) return loop(OnePiece<u32>{});
   if (size < 8) return loop(TwoPieces<4>{size});
   if (size == 8) return loop(OnePiece<u64>{});
-  if (size <= 16) return loop(TwoPieces<8>{size});
+  if (size < 16) return loop(TwoPieces<8>{size});
+  if (size == 16) return loop(OnePiece<WordPair>{});
   if (size <= 32) return loop(TwoPieces<16>{size});
   if (size <= 64) return loop(TwoPieces<32>{size});
   return loop(ManyPieces{size});

@@ -82,6 +82,13 @@ class MaskWords {
   Word flip_;
 };
 
+/// Calls `loop(words)`. Bits that start on a byte get a copy of the loop to themselves, for loops
+/// that may do so little with a word that telling the forms apart would show.
+auto with_words(MaskSource mask, auto loop) {
+  if (mask.form != MaskSource::Form::bits || mask.first_bit != 0) return loop(MaskWords(mask));
+  return loop(MaskWords({mask.data, MaskSource::Form::bits, 0, mask.inverted}));
+}
+
 inline void store_bits(std::byte* to, Word word, Whole /*left*/) { store_scalar(to, word); }
 
 inline void store_bits(std::byte* to, Word word, Index left) {
@@ -111,8 +118,10 @@ void write_mask(auto words, Index n, MaskSink out) {
 
 Index count_set(auto words, Index n) {
   Index count = 0;
-  for_each_step<word_bits>(n, [&](Index i, auto left) { count += std::popcount(words(i, left)); });
-  return count;
+  Index i = 0;
+#pragma GCC unroll 2
+  for (; i + word_bits <= n; i += word_bits) count += std::popcount(words(i, Whole{}));
+  return i < n ? count + std::popcount(words(i, n - i)) : count;
 }
 
 }  // namespace lanewise::LANEWISE_TIER
