@@ -191,6 +191,23 @@ TEST_CASE("C: reverse and shape", "[c]") {
   CHECK((view.dtype == LW_OPAQUE && view.opaque_size == 4));
 }
 
+TEST_CASE("C: a field that was forgotten or left unwrapped is refused", "[c]") {
+  std::int32_t numbers[] = {1, 2, 3, 4};
+  const lw_view no_rank{.data = numbers, .dtype = LW_I32, .shape = {4}};
+  std::int64_t count = -1;
+  CHECK(lw_compress_if(&no_rank, LW_GREATER, lw_int(0), &no_rank, &count, nullptr) == LW_BAD_VALUE);
+  CHECK(std::string(lw_last_error()).find("`rank`") != std::string::npos);
+  CHECK(count == -1);
+
+  const lw_view x{.data = numbers, .dtype = LW_I32, .rank = 2, .shape = {2, 2}};
+  for (const std::int64_t bare : {1, 2, 3, 4}) {
+    const lw_band_mask_options options{.struct_size = sizeof options, .left = {bare}};
+    CHECK(lw_band_mask(&x, &x, &options) != LW_OK);
+    CHECK(std::string(lw_last_error()).find("left") != std::string::npos);
+  }
+  CHECK(numbers[2] == 3);
+}
+
 TEST_CASE("C: sequence masks", "[c]") {
   const Array x(Ints{1, 2, 3, 4}, {2, 2}), positions(Ints{1, 2});
   Array out(Ints(4), {2, 2});

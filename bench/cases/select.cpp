@@ -44,9 +44,10 @@ void build_compress_if(Workload& work) {
   };
 }
 
-// What `expand` and `masked_copy` share. They count the mask before they write.
+// What `expand` and `masked_copy` share. They count the mask before they write. Returns the share
+// of the places that the masks select.
 template <class Call>
-void build_spread(Workload& work, std::uint64_t elsewhere, Call call) {
+double build_spread(Workload& work, std::uint64_t elsewhere, Call call) {
   const Array values = work.add_input(), out = work.add_output();
   const Masks masks = work.add_masks();
   std::vector<View> exact;
@@ -60,6 +61,7 @@ void build_spread(Workload& work, std::uint64_t elsewhere, Call call) {
     Index from = 0;
     return out.holds([&](Index i) { return masks.arrays[turn][i] ? values[from++] : elsewhere; });
   };
+  return static_cast<double>(masks.mean_count()) / static_cast<double>(out.size);
 }
 
 void build_expand(Workload& work) {
@@ -69,10 +71,10 @@ void build_expand(Workload& work) {
 
 void build_masked_copy(Workload& work) {
   const std::uint64_t untouched = Workload::poison * 0x0101010101010101U;
-  build_spread(work, untouched >> (64 - 8 * bytes_of(work.dtype, 1)),
-               [](const auto&... arrays) { masked_copy(arrays...); });
-  // The destination is an input as well.
-  work.bytes += work.out[0].bytes();
+  const double selected = build_spread(work, untouched >> (64 - 8 * bytes_of(work.dtype, 1)),
+                                       [](const auto&... arrays) { masked_copy(arrays...); });
+  // Only the selected places count as written.
+  work.bytes -= static_cast<Index>(static_cast<double>(work.out[0].bytes()) * (1 - selected));
 }
 
 void build_where(Workload& work) {

@@ -63,13 +63,15 @@ int run(const CommandLine& options) {
     if (json) return;
     throw std::system_error(errno, std::generic_category(), "cannot write " + options.text("out"));
   };
-  if (options.has("out")) json.open(options.text("out"));
+  // Fail early if it cannot be written, but keep an earlier result until there is a new one.
+  if (options.has("out")) json.open(options.text("out"), std::ios::app);
   check_json();
 
   print_machine(machine);
   const std::vector<Measurement> measurements = measure(rows, machine, method, std::cerr);
   (options.has("filter") ? print_rows : print_summary)(measurements, machine);
   if (options.has("out")) {
+    json = std::ofstream(options.text("out"));
     write_json(json, measurements, machine, method, preset_name);
     json.close();
     check_json();

@@ -85,7 +85,8 @@ typedef struct lw_value {
     const lw_view* array;
   } as;
 } lw_value;
-enum { LW_DEFAULT, LW_INT, LW_UINT, LW_FLOAT, LW_ARRAY };
+/* A bare number in an initialiser lands in `kind`. These are numbers that nobody means by that. */
+enum { LW_DEFAULT = 0, LW_INT = 0x6c770001, LW_UINT, LW_FLOAT, LW_ARRAY };
 
 static inline lw_value lw_int(int64_t number) {
   lw_value value = {LW_INT, {number}};

@@ -41,6 +41,7 @@ auto with_layout(const lw_view& view, const Name& name, Construct construct) {
   if (view.rank < 0 || view.rank > max_rank) {
     refuse(name, "has rank " + to_string(view.rank) + ", but needs 0 to " + to_string(max_rank));
   }
+  if (view.rank == 0 && view.shape[0] != 0) refuse(name, "has a shape, so it needs `rank` set");
   const std::span shape(view.shape, static_cast<std::size_t>(view.rank));
   const std::span strides(view.strides, shape.size());
   if (!view.strided && std::any_of(strides.begin(), strides.end(), [](auto s) { return s != 0; })) {

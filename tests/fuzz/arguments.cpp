@@ -64,6 +64,7 @@ const lw_mask* Arguments::front_of(const Slot& x, const Shape& shape) {
   Slot& front = slots_.emplace_back(x);
   front.inverted = front.view.strided = false;
   front.view.rank = shape.size();
+  front.view.shape[0] = 0;
   std::copy(shape.begin(), shape.end(), front.view.shape);
   std::fill_n(front.view.strides, max_rank, 0);
   return &front;

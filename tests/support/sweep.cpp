@@ -63,16 +63,20 @@ void sweep(const std::vector<ElementType>& types, const std::function<void(Trial
   }
 
   for_each_tier([&] {
+    // However thin the run, a short sweep keeps some twenty cases.
+    const std::uint64_t thin = std::clamp<std::uint64_t>(cases.size() / 20, 1, settings().thin);
+    bool ran = false;
     Random seeds = random;
     for (std::uint64_t index = 0; index < cases.size(); ++index) {
       const std::uint64_t seed = seeds.bits();
       const auto only = settings().only_case;
-      if (only ? index != *only : seed % settings().thin != 0) continue;
+      if (only ? index != *only : seed % thin != 0) continue;
       // Set before the case runs, so that a fault on a guard page prints it too.
       INFO("LANEWISE_TEST_SEED=" << settings().seed << " LANEWISE_TEST_CASE=" << index);
       run_case(cases[index], seed, body);
+      ran = true;
     }
-    SUCCEED();
+    CHECK((ran || settings().only_case));
   });
 }
 
