@@ -58,6 +58,23 @@ void store_scalar(void* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+/// The set bits of a word that has only `Width` of them, up to a vector's lanes.
+template <int Width>
+Index count_bits(Word bits) {
+#ifdef __POPCNT__
+  return std::popcount(bits);
+#else
+  // Arm counts bits in the vector unit, four instructions there and back. A table is one load.
+  static constexpr auto counts = [] {
+    std::array<u8, 256> table{};
+    for (unsigned i = 0; i < table.size(); ++i) table[i] = static_cast<u8>(std::popcount(i));
+    return table;
+  }();
+  static_assert(Width <= 16);
+  return Width <= 8 ? counts[bits] : counts[bits & 0xff] + counts[bits >> 8];
+#endif
+}
+
 /// The first `count` bytes of a word, for `count` below 8.
 inline Word load_short(const std::byte* from, Index count) {
   // Two loads that overlap cover every length between one power of two and the next.

@@ -81,7 +81,7 @@ void compress_store(std::byte* to, Vec<U> vector, Word bits) {
   if constexpr (sizeof(U) == 1) {
     const auto& table = compress_table<8, 1>;
     store_8(to, vqtbl1_u8(vector, load_8(&table[bits & 0xff])));
-    store_8(to + std::popcount(bits & 0xff),
+    store_8(to + count_bits<8>(bits & 0xff),
             vtbl1_u8(vget_high_u8(vector), load_8(&table[bits >> 8])));
   } else {
     store_16(to, vqtbl1q_u8(bytes_of(vector), load_16(&compress_table<lanes<U>, sizeof(U)>[bits])));
@@ -92,7 +92,7 @@ template <class U>
 Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
   if constexpr (sizeof(U) == 1) {
     const auto& table = expand_table<8, 1>;
-    const std::byte* second = from + std::popcount(bits & 0xff);
+    const std::byte* second = from + count_bits<8>(bits & 0xff);
     return vcombine_u8(vqtbx1_u8(vget_low_u8(others), load_16(from), load_8(&table[bits & 0xff])),
                        vtbx1_u8(vget_high_u8(others), load_8(second), load_8(&table[bits >> 8])));
   } else {

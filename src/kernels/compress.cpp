@@ -48,7 +48,7 @@ void shuffle_vectors(Word word, auto values, std::byte* to) {
   for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
     const Word bits = bits_of_vector<U>(word, j);
     compress_store(to, values.vector(j), bits);
-    to += std::popcount(bits) * sizeof(U);
+    to += count_bits<lanes<U>>(bits) * sizeof(U);
   });
 }
 
@@ -67,7 +67,7 @@ template <class U>
   for (; j + lanes<U> <= count && kept + lanes<U> <= room; j += lanes<U>) {
     const Word bits = bits_of_vector<U>(word, j);
     compress_store(to + kept * sizeof(U), values.vector(j), bits);
-    kept += std::popcount(bits);
+    kept += count_bits<lanes<U>>(bits);
   }
   for_each_set_bit(word & ~low_bits(j),
                    [&](Index k) { store_scalar(to + kept++ * sizeof(U), values.element(k)); });

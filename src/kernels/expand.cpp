@@ -19,7 +19,7 @@ void expand_word(Word word, const std::byte* values, const std::byte* others, st
   for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
     const Word bits = bits_of_vector<U>(word, j);
     store(to + j * sizeof(U), expand_load(values, bits, load<U>(others + j * sizeof(U))));
-    values += std::popcount(bits) * sizeof(U);
+    values += count_bits<lanes<U>>(bits) * sizeof(U);
   });
 }
 
@@ -34,7 +34,7 @@ template <class U>
     const Vec<U> background = load<U>(others + j * sizeof(U), left);
     if (used + lanes<U> <= stock) {
       store(to + j * sizeof(U), expand_load(values + used * sizeof(U), bits, background), left);
-      used += std::popcount(bits);
+      used += count_bits<lanes<U>>(bits);
     } else {
       store(to + j * sizeof(U), background, left);
       for_each_set_bit(bits, [&](Index k) {
