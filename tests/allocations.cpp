@@ -106,6 +106,7 @@ TEST_CASE("long lists of arguments take no allocation either") {
   Arrays arrays;
   const std::vector<View> inputs(300, arrays.x.view());
   std::vector<MutableView> outs;
+  outs.reserve(300);
   for (int k = 0; k < 300; ++k) outs.emplace_back(arrays.out.at(16 * k), DType::f32, Shape{16});
   const View winner(arrays.lengths.at(0), DType::i32, {16});
   const View grad(arrays.x.at(0), DType::f32, {16});

@@ -18,7 +18,7 @@
 // C's structs are meant to be initialised in part.
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-#define CHECK_OK(call) CHECK(outcome(call) == "")
+#define CHECK_OK(call) CHECK_THAT(outcome(call), Catch::Matchers::Equals(""))
 
 namespace {
 
@@ -113,6 +113,7 @@ TEST_CASE("C: minimum, maximum and route", "[c]") {
   }
 
   std::vector<lw_value> many;
+  many.reserve(1000);
   for (int k = 0; k < 1000; ++k) many.push_back(lw_int(k * 7 % 1000));
   Array which(Ints(2));
   const lw_minmax_options options{.struct_size = sizeof options, .winner = which};

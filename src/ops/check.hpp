@@ -74,7 +74,7 @@ class Check {
     fail({"max_threads is ", execution.max_threads, ", but needs to be positive, or 0 for no cap"});
   }
 
-  [[noreturn, gnu::cold]] void fail(std::initializer_list<Part> message) const;
+  [[noreturn, gnu::cold]] void fail(std::initializer_list<Part> parts) const;
   [[noreturn, gnu::cold]] void fail_dtype(const Arg& arg, std::initializer_list<Part> needed) const;
   [[noreturn, gnu::cold]] void fail_shape(const Arg& arg, std::initializer_list<Part> needed) const;
 

@@ -28,6 +28,7 @@ void extreme(Arguments& args, decltype(lw_minimum)* function, Reference plain) {
   check(args, call, [&](Model& model) {
     require(!inputs.empty() && out->dtype != LW_OPAQUE, "there are inputs, and they are numbers");
     std::vector<Array> arrays;
+    arrays.reserve(inputs.size());
     for (const auto& input : inputs) arrays.push_back(model.read(input, out));
     const bool bytes = options.winner != nullptr && options.winner->dtype == LW_U8;
     require(!bytes || inputs.size() <= 256, "every winner fits");
