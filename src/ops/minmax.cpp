@@ -157,6 +157,12 @@ class Extremum {
     if (count() > group_size || (winner != nullptr && options_.winner->dtype() != DType::u8)) {
       return reduce_in_groups(kernel, begin, end, out, winner);
     }
+    reduce_at_once(kernel, begin, end, out, winner);
+  }
+
+  // Neither of these is inlined, so that the stack never holds the tiles of both.
+  [[gnu::noinline]] void reduce_at_once(MinMaxKernels::Kernel* kernel, Index begin, Index end,
+                                        Writer& out, Writer* winner) const {
     Group group;
     for (Index k = 0; k < count(); ++k) group.add([&] { return input(k); }, begin);
     const auto step = [&](Index n, const Source* inputs, Sink best, Sink best_input = {}) {

@@ -94,6 +94,8 @@ MutableView view_of(nb::handle tensor, ElementType type) try {
 
 bool is_tensor(nb::handle object) {
   if (api == nullptr) {
+    // Spares numbers and lists the search below, which costs more than a small call.
+    if (PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) == 0) return false;
     const nb::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
     if (!module.is_valid() || !nb::hasattr(module, "Tensor") ||
         !nb::isinstance(object, module.attr("Tensor"))) {
