@@ -273,11 +273,12 @@ def mark_levels(panel: Axes, run: Run, sizes: Sequence[int]) -> None:
 
 
 def bandwidth_chart(run: Run, only: Sequence[str] = ()) -> Figure | None:
-    groups = {
-        title: rows
-        for title, rows in kernels(run.plain_rows()).items()
-        if not only or rows[0].case in only
-    }
+    groups = kernels(run.plain_rows())
+    if only:
+        # A case's main dtype is the one that was swept most finely.
+        finest_last = sorted(groups.values(), key=len)
+        finest = {rows[0].case: rows for rows in finest_last}
+        groups = {finest[case][0].title: finest[case] for case in only}
     if not groups:
         return None
     figure, axes = panels(list(groups), f"Working set, on {run.cpu}", "GB/s read plus written")
