@@ -25,6 +25,14 @@ static_assert(!std::is_convertible_v<std::span<const float>, MutableView>);
 static_assert(!std::is_convertible_v<View, MutableView>);
 static_assert(!std::is_convertible_v<Bits, MutableMask>);
 
+// `View(floats, 3, 4)` would be 3 elements at a stride of 4.
+template <class V>
+constexpr bool takes_two_bare_integers =
+    std::is_constructible_v<V, float*, int, std::size_t> ||
+    std::is_constructible_v<V, float*, DType, int, std::size_t>;
+static_assert(!takes_two_bare_integers<View> && !takes_two_bare_integers<MutableView>);
+static_assert(std::is_constructible_v<MutableView, float*, int>);
+
 TEST_CASE("containers convert to 1-D views", "[view]") {
   const std::array<std::int16_t, 3> array{};
   const View view = array;

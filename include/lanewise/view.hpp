@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -74,6 +75,10 @@ class View {
   View(const T* data, const Shape& shape, const Strides& strides)
       : View(data, element_type_of<T>, shape, strides) {}
 
+  /// Write `{rows, columns}`. Two bare integers would be read as one extent and its stride.
+  View(const auto* data, std::integral auto, std::integral auto) = delete;
+  View(const void* data, ElementType type, std::integral auto, std::integral auto) = delete;
+
   /// A 1-D view of a `std::span`, `std::vector`, `std::array` or the like.
   template <detail::ReadableRange Range>
   View(const Range& range) : View(std::data(range), Shape{std::size(range)}) {}
@@ -116,6 +121,10 @@ class MutableView : public View {
   template <detail::Storable T>
   MutableView(T* data, const Shape& shape, const Strides& strides)
       : MutableView(data, element_type_of<T>, shape, strides) {}
+
+  /// Write `{rows, columns}`, as for a `View`.
+  MutableView(auto* data, std::integral auto, std::integral auto) = delete;
+  MutableView(void* data, ElementType type, std::integral auto, std::integral auto) = delete;
 
   template <detail::WritableRange Range>
   MutableView(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): constrained
