@@ -76,6 +76,15 @@ TEST_CASE("C++ types map to element types, which have names", "[dtype]") {
   CHECK(to_string(element_type_of<long long>) == "i64");
   CHECK(to_string(element_type_of<float16>) == "f16");
   CHECK(to_string(element_type_of<bfloat16>) == "bf16");
+#if defined(__FLT16_MAX__) && defined(__x86_64__)
+  CHECK(to_string(element_type_of<const _Float16>) == "f16");
+#endif
+#ifdef __aarch64__
+  CHECK(to_string(element_type_of<__fp16>) == "f16");
+#endif
+#ifdef __BFLT16_MAX__
+  CHECK(to_string(element_type_of<__bf16>) == "bf16");
+#endif
   CHECK(to_string(element_type_of<double>) == "f64");
   CHECK(to_string(element_type_of<std::complex<double>>) == "opaque[16]");
 }

@@ -77,6 +77,16 @@ consteval ElementType deduce_element_type() {
   if (std::is_same_v<T, char> || std::is_same_v<T, std::byte>) return DType::u8;
   if (std::is_same_v<T, float16>) return DType::f16;
   if (std::is_same_v<T, bfloat16>) return DType::bf16;
+    // GCC 12 defines this macro on Arm too, where only its C has the type.
+#if defined(__FLT16_MAX__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__SSE2__))
+  if (std::is_same_v<T, _Float16>) return DType::f16;
+#endif
+#ifdef __ARM_FP16_FORMAT_IEEE
+  if (std::is_same_v<T, __fp16>) return DType::f16;
+#endif
+#ifdef __BFLT16_MAX__
+  if (std::is_same_v<T, __bf16>) return DType::bf16;
+#endif
   if (std::is_same_v<T, float>) return DType::f32;
   if (std::is_same_v<T, double>) return DType::f64;
   if (std::is_integral_v<T> && sizeof(T) <= 8) {
@@ -88,8 +98,9 @@ consteval ElementType deduce_element_type() {
 
 }  // namespace detail
 
-/// The element type of a C++ type. `char` and `std::byte` are u8 on every platform, and a type
-/// that is no number is opaque.
+/// The element type of a C++ type. `char` and `std::byte` are u8 on every platform, and the
+/// compiler's own half types are f16 and bf16. Any class but `float16` and `bfloat16` is opaque,
+/// another library's half type too.
 template <detail::Storable T>
 inline constexpr ElementType element_type_of = detail::deduce_element_type<std::remove_cv_t<T>>();
 
