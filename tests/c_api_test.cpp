@@ -61,6 +61,15 @@ void check_refused(lw_status status, const std::string& start, lw_status kind = 
 
 }  // namespace
 
+TEST_CASE("C: a value holds its kind and its data", "[c]") {
+  const lw_view view{};
+  CHECK(lw_value{}.kind == LW_VALUE_DEFAULT);
+  CHECK((lw_int(-2).kind == LW_VALUE_INT && lw_int(-2).data.i == -2));
+  CHECK((lw_uint(2).kind == LW_VALUE_UINT && lw_uint(2).data.u == 2));
+  CHECK((lw_float(2.5).kind == LW_VALUE_FLOAT && lw_float(2.5).data.f == 2.5));
+  CHECK((lw_array(&view).kind == LW_VALUE_ARRAY && lw_array(&view).data.array == &view));
+}
+
 TEST_CASE("C: compare and masks", "[c]") {
   const Array x(Ints{1, 2, 3});
   Array out(Bytes(3));

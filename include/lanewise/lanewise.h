@@ -83,31 +83,37 @@ typedef struct lw_value {
     uint64_t u;
     double f;
     const lw_view* array;
-  } as;
+  } data;
 } lw_value;
 /* A bare number in an initialiser lands in `kind`. These are numbers that nobody means by that. */
-enum { LW_DEFAULT = 0, LW_INT = 0x6c770001, LW_UINT, LW_FLOAT, LW_ARRAY };
+enum {
+  LW_VALUE_DEFAULT = 0,
+  LW_VALUE_INT = 0x6c770001,
+  LW_VALUE_UINT,
+  LW_VALUE_FLOAT,
+  LW_VALUE_ARRAY
+};
 
 static inline lw_value lw_int(int64_t number) {
-  lw_value value = {LW_INT, {number}};
+  lw_value value = {LW_VALUE_INT, {number}};
   return value;
 }
 
 static inline lw_value lw_uint(uint64_t number) {
-  lw_value value = {LW_UINT, {0}};
-  value.as.u = number;
+  lw_value value = {LW_VALUE_UINT, {0}};
+  value.data.u = number;
   return value;
 }
 
 static inline lw_value lw_float(double number) {
-  lw_value value = {LW_FLOAT, {0}};
-  value.as.f = number;
+  lw_value value = {LW_VALUE_FLOAT, {0}};
+  value.data.f = number;
   return value;
 }
 
 static inline lw_value lw_array(const lw_view* array) {
-  lw_value value = {LW_ARRAY, {0}};
-  value.as.array = array;
+  lw_value value = {LW_VALUE_ARRAY, {0}};
+  value.data.array = array;
   return value;
 }
 

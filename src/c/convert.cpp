@@ -73,8 +73,10 @@ const lw_mask& output(const lw_mask* mask, const Name& name) {
 
 template <class Int>
 Int to_integer(const lw_value& value, const Name& name) {
-  if (value.kind == LW_INT && std::in_range<Int>(value.as.i)) return static_cast<Int>(value.as.i);
-  if (value.kind == LW_UINT && std::in_range<Int>(value.as.u)) return static_cast<Int>(value.as.u);
+  if (value.kind == LW_VALUE_INT && std::in_range<Int>(value.data.i))
+    return static_cast<Int>(value.data.i);
+  if (value.kind == LW_VALUE_UINT && std::in_range<Int>(value.data.u))
+    return static_cast<Int>(value.data.u);
   refuse(name, "needs an lw_int() from " + to_string(std::numeric_limits<Int>::min()) + " to " +
                    to_string(std::numeric_limits<Int>::max()));
 }
@@ -129,15 +131,15 @@ Axes to_axes(const std::int64_t* axes, std::size_t count) {
 }
 
 Scalar to_scalar(const lw_value& value, const Name& name) {
-  if (value.kind == LW_INT) return value.as.i;
-  if (value.kind == LW_UINT) return value.as.u;
-  if (value.kind == LW_FLOAT) return value.as.f;
+  if (value.kind == LW_VALUE_INT) return value.data.i;
+  if (value.kind == LW_VALUE_UINT) return value.data.u;
+  if (value.kind == LW_VALUE_FLOAT) return value.data.f;
   refuse(name, "needs a number from lw_int(), lw_uint() or lw_float()");
 }
 
 Operand to_operand(const lw_value& value, const Name& name) {
-  if (value.kind == LW_ARRAY) return to_view(value.as.array, name);
-  if (value.kind >= LW_INT && value.kind <= LW_FLOAT) return to_scalar(value, name);
+  if (value.kind == LW_VALUE_ARRAY) return to_view(value.data.array, name);
+  if (value.kind >= LW_VALUE_INT && value.kind <= LW_VALUE_FLOAT) return to_scalar(value, name);
   refuse(name, "needs a value from lw_int(), lw_uint(), lw_float() or lw_array()");
 }
 

@@ -47,7 +47,7 @@ void assign(std::optional<T>& option, const lw_value& value, const Name& name) {
 /// Overrides an option if C gave a value, so that the defaults stand only in the C++ headers.
 template <class T>
 void set_option(T& option, const lw_value& value, const Name& name) {
-  if (value.kind != LW_DEFAULT) assign(option, value, name);
+  if (value.kind != LW_VALUE_DEFAULT) assign(option, value, name);
 }
 
 /// Copies the part of a struct, led by its size, that both the caller and the library know.

@@ -82,7 +82,7 @@ lw_value Arguments::operand(ElementType type, const Shape& shape, const lw_view*
 }
 
 lw_value Arguments::number(const Scalar& scalar) {
-  if (blunder()) return {pick<std::int64_t>({-1, LW_ARRAY, LW_ARRAY + 1}), {0}};
+  if (blunder()) return {pick<std::int64_t>({-1, LW_VALUE_ARRAY, LW_VALUE_ARRAY + 1}), {0}};
   if (const auto* value = std::get_if<std::int64_t>(&scalar.value())) return lw_int(*value);
   if (const auto* value = std::get_if<std::uint64_t>(&scalar.value())) return lw_uint(*value);
   return lw_float(std::get<double>(scalar.value()));

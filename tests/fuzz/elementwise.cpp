@@ -58,10 +58,10 @@ void compare(Arguments& args) {
   check(args, call, [&](Model& model) {
     require(a->dtype != LW_OPAQUE, "only numbers compare");
     const Array left = spread(model.read(a), shape_of(out->view));
-    if (b.kind != LW_ARRAY) {
+    if (b.kind != LW_VALUE_ARRAY) {
       return model.expect(out, reference::compare(left, Compare{op}, scalar_of(b)));
     }
-    const Array right = spread(model.read(b.as.array), left.shape);
+    const Array right = spread(model.read(b.data.array), left.shape);
     require(left.type == right.type, "arrays share one dtype");
     model.expect(out, reference::compare(left, Compare{op}, right));
   });

@@ -40,7 +40,7 @@ const lw_view* poisoned(Arguments& args, Array values, const lw_mask* mask, Numb
 }
 
 double real_or(const lw_value& value, double fallback) {
-  if (value.kind == LW_DEFAULT) return fallback;
+  if (value.kind == LW_VALUE_DEFAULT) return fallback;
   return static_cast<double>(reference::to_number(scalar_of(value)));
 }
 

@@ -48,13 +48,13 @@ void require(bool legal, const char* rule) {
 }
 
 Scalar scalar_of(const lw_value& value) {
-  if (value.kind == LW_INT) return value.as.i;
-  if (value.kind == LW_UINT) return value.as.u;
-  return value.as.f;
+  if (value.kind == LW_VALUE_INT) return value.data.i;
+  if (value.kind == LW_VALUE_UINT) return value.data.u;
+  return value.data.f;
 }
 
 std::int64_t integer_or(const lw_value& value, std::int64_t fallback) {
-  return value.kind == LW_DEFAULT ? fallback : value.as.i;
+  return value.kind == LW_VALUE_DEFAULT ? fallback : value.data.i;
 }
 
 int resolve(std::int64_t axis, int rank) {
@@ -95,14 +95,15 @@ Array Model::read(const lw_mask* mask) {
 
 Array Model::read(const lw_value& operand, const lw_view* like) {
   const ElementType type = type_of(*like);
-  const Array values = operand.kind == LW_ARRAY ? read(operand.as.array) : read_fill(operand, type);
+  const Array values =
+      operand.kind == LW_VALUE_ARRAY ? read(operand.data.array) : read_fill(operand, type);
   require(values.type == type, "arrays share one dtype");
   return spread(values, shape_of(*like));
 }
 
 Array Model::read_fill(const lw_value& fill, ElementType type) {
-  if (fill.kind == LW_ARRAY) {
-    Array element = read(fill.as.array);
+  if (fill.kind == LW_VALUE_ARRAY) {
+    Array element = read(fill.data.array);
     require(element.type == type && element.size() == 1, "a fill is one element of the dtype");
     element.shape = {};
     return element;

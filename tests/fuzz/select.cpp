@@ -31,7 +31,7 @@ struct Selection {
       axis = lw_int(args.axis(first, shape.size()));
     }
     covered = part(shape, first, last);
-    mask = args.mask(axis.kind == LW_DEFAULT ? args.broadcastable(shape) : covered);
+    mask = args.mask(axis.kind == LW_VALUE_DEFAULT ? args.broadcastable(shape) : covered);
     count = selected(args, mask, covered);
   }
 
@@ -47,8 +47,8 @@ struct Selection {
 std::pair<Array, int> cover(Model& model, const lw_mask* mask, const lw_value& axis,
                             const Shape& shape) {
   const Array flags = model.read(mask);
-  if (axis.kind == LW_DEFAULT) return {spread(flags, shape), 0};
-  const int first = resolve(axis.as.i, shape.size());
+  if (axis.kind == LW_VALUE_DEFAULT) return {spread(flags, shape), 0};
+  const int first = resolve(axis.data.i, shape.size());
   require(part(shape, first, first + flags.shape.size()) == flags.shape, "the mask covers axes");
   return {flags, first};
 }
@@ -163,7 +163,7 @@ void expand(Arguments& args) {
     const auto [flags, axis] = cover(model, by.mask, options.axis, full);
     require(given.shape == merged(full, axis, axis + flags.shape.size(), reference::count(flags)),
             "there is one value for each set entry");
-    const lw_value fill = options.fill.kind == LW_DEFAULT ? lw_int(0) : options.fill;
+    const lw_value fill = options.fill.kind == LW_VALUE_DEFAULT ? lw_int(0) : options.fill;
     const Array filled = spread(model.read_fill(fill, given.type), full);
     model.expect(out, reference::masked_copy(given, flags, filled, axis));
   });

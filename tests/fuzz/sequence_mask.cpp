@@ -21,24 +21,24 @@ const lw_view* positions(Arguments& args, const Shape& shape, std::int64_t colum
 
 Array read_fill(Model& model, const lw_value& fill, const lw_view* out) {
   const ElementType type = type_of(*out);
-  return fill.kind == LW_DEFAULT ? reference::lowest(type) : model.read_fill(fill, type);
+  return fill.kind == LW_VALUE_DEFAULT ? reference::lowest(type) : model.read_fill(fill, type);
 }
 
 std::optional<int> optional_axis(const lw_value& axis, int rank) {
-  if (axis.kind == LW_DEFAULT) return std::nullopt;
-  return resolve(axis.as.i, rank);
+  if (axis.kind == LW_VALUE_DEFAULT) return std::nullopt;
+  return resolve(axis.data.i, rank);
 }
 
 std::optional<std::int64_t> read_reach(const lw_value& reach) {
-  if (reach.kind == LW_DEFAULT) return std::nullopt;
-  require(reach.as.i >= 0, "left and right are not negative");
-  return reach.as.i;
+  if (reach.kind == LW_VALUE_DEFAULT) return std::nullopt;
+  require(reach.data.i >= 0, "left and right are not negative");
+  return reach.data.i;
 }
 
 std::optional<Array> read_bound(Model& model, const lw_value& bound, const Shape& rows) {
-  if (bound.kind == LW_DEFAULT) return std::nullopt;
-  if (bound.kind != LW_ARRAY) return reference::from_scalar(DType::i64, bound.as.i);
-  return spread_leading(model.read_indices(bound.as.array), rows);
+  if (bound.kind == LW_VALUE_DEFAULT) return std::nullopt;
+  if (bound.kind != LW_VALUE_ARRAY) return reference::from_scalar(DType::i64, bound.data.i);
+  return spread_leading(model.read_indices(bound.data.array), rows);
 }
 
 }  // namespace
