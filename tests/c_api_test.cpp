@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "c/convert.hpp"
 #include "lanewise/lanewise.h"
 #include "lanewise/lanewise.hpp"
 #include "support/catch.hpp"
@@ -365,7 +366,7 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
   CHECK((count == -1 && out.values == Ints{7, 7} && flags.values == Bytes{1, 1}));
 }
 
-TEST_CASE("C: options from an older or a newer header", "[c]") {
+TEST_CASE("C: options from a newer header, or of a size that no release had", "[c]") {
   const Array value(Ints{5});
   const Array flags(Bytes{0, 1});
   Array out(Ints(2));
@@ -375,23 +376,42 @@ TEST_CASE("C: options from an older or a newer header", "[c]") {
   } newer;
   const auto expand = [&] { return lw_expand(value, flags, out, &newer.options); };
 
-  newer.options.struct_size = offsetof(lw_expand_options, fill);
-  CHECK_OK(expand());
-  CHECK(out.values == Ints{0, 5});
   newer.options.struct_size = sizeof newer;
   CHECK_OK(expand());
   CHECK(out.values == Ints{9, 5});
   newer.added = lw_int(0);
   check_refused(expand(), "lw_expand: options sets a field that");
 
-  for (const std::size_t size : {std::size_t{0}, sizeof(void*), std::size_t{13}, SIZE_MAX - 7}) {
+  for (const std::size_t size :
+       {std::size_t{0}, sizeof(void*), offsetof(lw_expand_options, execution),
+        sizeof(lw_expand_options) + 1, SIZE_MAX - 7}) {
     newer.options.struct_size = size;
     check_refused(expand(), "lw_expand: options has struct_size");
   }
-  const lw_execution unsized{};
+  const lw_execution unsized{.struct_size = offsetof(lw_execution, context)};
   newer.options = {.struct_size = sizeof newer.options, .execution = &unsized};
-  check_refused(expand(), "lw_expand: execution has struct_size 0");
+  check_refused(expand(), "lw_expand: execution has struct_size 24");
+
+  const Array scores(Ints{1, 2, 3, 4}, {2, 2});
+  const lw_band_mask_options causal{.struct_size = sizeof(lw_options), .right = lw_int(0)};
+  check_refused(lw_band_mask(scores, scores, &causal),
+                "lw_band_mask: options has struct_size 16, but needs the sizeof of its own type, "
+                "which is at least 112");
 }
+
+// Programs built against 0.1.0 pass these sizes, however the structs grow.
+static_assert(lw::c::first_size<lw_execution> == 32);
+static_assert(lw::c::first_size<lw_options> == 16);
+static_assert(lw::c::first_size<lw_minmax_options> == 32);
+static_assert(lw::c::first_size<lw_compress_options> == 32);
+static_assert(lw::c::first_size<lw_expand_options> == 48);
+static_assert(lw::c::first_size<lw_reverse_sequences_options> == 48);
+static_assert(lw::c::first_size<lw_sequence_mask_options> == 104);
+static_assert(lw::c::first_size<lw_band_mask_options> == 112);
+static_assert(lw::c::first_size<lw_loss_options> == 64);
+static_assert(lw::c::first_size<lw_smooth_l1_options> == 80);
+static_assert(lw::c::first_size<lw_nll_options> == 88);
+static_assert(lw::c::first_size<lw_cross_entropy_options> == 104);
 
 TEST_CASE("C: each thread has its own message", "[c]") {
   check_refused(lw_set_isa("abacus"), "lw_set_isa: ");

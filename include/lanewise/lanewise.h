@@ -6,8 +6,9 @@
  *
  * Zero is the default of every field, and a null `options` is all defaults. A struct that starts
  * with `struct_size` needs it set to its `sizeof`. Such structs gain fields at the end, so they
- * hold each other by pointer; the other structs never change. The library takes a smaller struct
- * than it knows, and a larger one whose extra fields are zero. */
+ * hold each other by pointer; the other structs never change. The library takes the struct of any
+ * earlier release, and that of a later one if its extra fields are zero. New fields must leave no
+ * padding at the end: a field added there later would not change the size. */
 
 #include <stdbool.h>
 #include <stddef.h>

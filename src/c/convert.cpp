@@ -160,13 +160,16 @@ void assign(Operand& option, const lw_value& value, const Name& name) {
   option = to_operand(value, name);
 }
 
-void copy_known_fields(void* known, std::size_t known_size, const void* given, const Name& name) {
+void copy_known_fields(void* known, std::size_t known_size, std::size_t least_size,
+                       const void* given, const Name& name) {
   // Far above any real struct: a size that was never set should not send us through memory.
   constexpr std::size_t largest = 1024;
   const std::size_t size = *static_cast<const std::size_t*>(given);
-  // The size of a pointer is a slip of `sizeof options`, and would drop every field.
-  if (size <= sizeof(void*) || size > largest || size % sizeof size != 0) {
-    refuse(name, "has struct_size " + std::to_string(size) + ", but needs the struct's sizeof");
+  // A size that no release had is that of a pointer or of another struct, and would drop fields.
+  if (size < least_size || size > largest || size % sizeof size != 0) {
+    refuse(name, "has struct_size " + to_string(size) +
+                     ", but needs the sizeof of its own type, which is at least " +
+                     to_string(least_size));
   }
   const std::size_t shared = std::min(size, known_size);
   const auto* bytes = static_cast<const unsigned char*>(given);

@@ -50,14 +50,22 @@ void set_option(T& option, const lw_value& value, const Name& name) {
   if (value.kind != LW_VALUE_DEFAULT) assign(option, value, name);
 }
 
+/// A struct's size in 0.1.0, where it ended at the field named here. Later fields do not move it.
+template <class Struct>
+inline constexpr std::size_t first_size = offsetof(Struct, execution) + sizeof(void*);
+template <>
+inline constexpr std::size_t first_size<lw_execution> = offsetof(lw_execution, context) +
+                                                        sizeof(void*);
+
 /// Copies the part of a struct, led by its size, that both the caller and the library know.
-void copy_known_fields(void* known, std::size_t known_size, const void* given, const Name& name);
+void copy_known_fields(void* known, std::size_t known_size, std::size_t least_size,
+                       const void* given, const Name& name);
 
 /// The caller's struct as this version declares it, with zeros for what the caller lacks.
 template <class Struct>
 Struct current(const Struct* given, const Name& name = "options") {
   Struct known{};
-  if (given != nullptr) copy_known_fields(&known, sizeof known, given, name);
+  if (given != nullptr) copy_known_fields(&known, sizeof known, first_size<Struct>, given, name);
   return known;
 }
 

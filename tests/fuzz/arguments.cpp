@@ -209,16 +209,14 @@ const lw_execution* Arguments::execution() {
   return host;
 }
 
-const void* Arguments::resized(void* fields, std::size_t size) {
+const void* Arguments::resized(const void* fields, std::size_t size) {
   constexpr std::size_t word = sizeof size;
   std::size_t claimed = one_in(4) ? size + word * between(1, 3) : size;
-  if (!blundered() && slip()) claimed = word * between(2, static_cast<int>(size / word));
-  has_pool_ &= claimed >= size;
-  const std::size_t shared = std::min(size, claimed);
-  std::memset(static_cast<std::byte*>(fields) + shared, 0, size - shared);
+  // No release has had a shorter struct.
+  if (blunder()) claimed = word * between(1, static_cast<int>(size / word) - 1);
 
   auto& copy = buffers_.emplace_back(claimed);
-  std::memcpy(copy.data(), fields, shared);
+  std::memcpy(copy.data(), fields, std::min(size, claimed));
   std::memcpy(copy.data(), &claimed, word);
   if (claimed > size && blunder()) copy.back() = 1;
   return copy.data();

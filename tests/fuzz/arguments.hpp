@@ -49,8 +49,7 @@ class Arguments : public Choices {
     return reinterpret_cast<T*>(allocate(sizeof(T)));
   }
 
-  /// Completes `options` and hands them over as a caller built against another version might.
-  /// Call it last: it may drop the fields at the end, and then zeroes them in `options` too.
+  /// Completes `options` and hands them over as a caller built against a later version might.
   template <class Options>
   const Options* pass(Options& options) {
     options.execution = execution();
@@ -76,7 +75,7 @@ class Arguments : public Choices {
   void spoil(Slot& slot);
   std::uint8_t* allocate(std::int64_t size);
   const lw_execution* execution();
-  const void* resized(void* fields, std::size_t size);
+  const void* resized(const void* fields, std::size_t size);
 
   Buffers buffers_;
   std::deque<Slot> slots_;
