@@ -19,8 +19,9 @@ std::vector<Tensor> steps_of(const char* call, const char* argument, const Tenso
 
 }  // namespace
 
-AbstractSequencerCriterion::AbstractSequencerCriterion(const char* kind, const Criterion& criterion,
-                                                       const SequencerOptions& options)
+AbstractSequencerCriterion::AbstractSequencerCriterion(const Criterion& criterion,
+                                                       const SequencerOptions& options,
+                                                       const char* kind)
     : kind_(kind), prototype_(criterion), options_(options) {
   if (dynamic_cast<const ModuleCriterion*>(&criterion) != nullptr) {
     Check(kind).fail({"cannot wrap a ModuleCriterion; nest them the other way round, with the ",
@@ -135,7 +136,7 @@ void AbstractSequencerCriterion::clear_zero_mask() {
 }
 
 SequencerCriterion::SequencerCriterion(const Criterion& criterion, const SequencerOptions& options)
-    : AbstractSequencerCriterion("SequencerCriterion", criterion, options) {}
+    : AbstractSequencerCriterion(criterion, options, "SequencerCriterion") {}
 
 std::vector<Tensor> SequencerCriterion::step_targets(const Tensor& target,
                                                      std::size_t /*steps*/) const {
@@ -147,7 +148,7 @@ std::unique_ptr<Criterion> SequencerCriterion::clone() const {
 }
 
 RepeaterCriterion::RepeaterCriterion(const Criterion& criterion, const SequencerOptions& options)
-    : AbstractSequencerCriterion("RepeaterCriterion", criterion, options) {}
+    : AbstractSequencerCriterion(criterion, options, "RepeaterCriterion") {}
 
 std::vector<Tensor> RepeaterCriterion::step_targets(const Tensor& target, std::size_t steps) const {
   return std::vector<Tensor>(steps, target);

@@ -5,6 +5,28 @@ namespace {
 
 Tensor zeros(const Shape& shape) { return Tensor::zeros(shape, DType::f64); }
 
+/// A sequencer as a user would write it: each step against the next row of the target.
+struct NextStep : nn::AbstractSequencerCriterion {
+  explicit NextStep(const Criterion& criterion)
+      : AbstractSequencerCriterion(criterion, {.size_average = false}) {}
+
+  std::unique_ptr<Criterion> clone() const override { return std::make_unique<NextStep>(*this); }
+
+  std::vector<Tensor> step_targets(const Tensor& target, std::size_t steps) const override {
+    std::vector<Tensor> targets(steps);
+    for (std::size_t t = 0; t < steps; ++t) targets[t] = target[t + 1];
+    return targets;
+  }
+};
+
+TEST_CASE("A sequencer can be derived from", "[nn]") {
+  NextStep next{nn::MSECriterion()};
+  const Tensor x = counting({2, 1}), target = f64({3, 1}, {9, 3, 5});
+  CHECK(next.forward(x, target) == 4 + 9);
+  check_tensor(next.backward(x, target), {2, 1}, {-4, -6});
+  check_refused([&] { next.step_criterion(-1); }, {"AbstractSequencerCriterion", "-1"});
+}
+
 TEST_CASE("The sequencers average over the batch, the steps, both or neither", "[nn]") {
   struct Row {
     bool over_batch, over_steps;

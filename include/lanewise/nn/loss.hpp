@@ -51,11 +51,17 @@ class LANEWISE_API LossCriterion : public Criterion {
   /// The class weights, if there are any. The view lasts until the next `to`.
   std::optional<View> weights() const { return weights_; }
 
- protected:
+ private:
+  friend class MSECriterion;
+  friend class AbsCriterion;
+  friend class SmoothL1Criterion;
+  friend class BCECriterion;
+  friend class ClassNLLCriterion;
+  friend class CrossEntropyCriterion;
+
   LossCriterion(const char* kind, const CriterionOptions& options,
                 const std::optional<Tensor>& weights = {});
 
- private:
   virtual Loss loss(const View& input, const View& target, const LossOptions& options) const = 0;
   void backward_into(const Tensor& input, const Tensor& target, double scale,
                      const Tensor& grad) final;

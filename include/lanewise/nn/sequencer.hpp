@@ -18,6 +18,8 @@ struct SequencerOptions {
 
 /// Applies a criterion to each of T steps, and sums the losses. The input is a tensor [T, ...], or
 /// in the derived classes a list of T tensors whose shapes may differ.
+///
+/// To derive your own, override `step_targets` and `clone`.
 class LANEWISE_API AbstractSequencerCriterion : public Criterion {
  public:
   double forward(const Tensor& input, const Tensor& target) override;
@@ -35,8 +37,8 @@ class LANEWISE_API AbstractSequencerCriterion : public Criterion {
  protected:
   /// Clones `criterion`, with masking off. A `ModuleCriterion` is refused: put it outside instead.
   /// `kind`, a string literal, names the class in errors.
-  AbstractSequencerCriterion(const char* kind, const Criterion& criterion,
-                             const SequencerOptions& options);
+  AbstractSequencerCriterion(const Criterion& criterion, const SequencerOptions& options,
+                             const char* kind = "AbstractSequencerCriterion");
 
   double forward_steps(List<Tensor> inputs, List<Tensor> targets);
   std::vector<Tensor> backward_steps(List<Tensor> inputs, List<Tensor> targets);
