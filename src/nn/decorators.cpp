@@ -25,7 +25,8 @@ void refuse_positions(const char* argument, const Module* module) {
 
 }  // namespace
 
-MaskZeroCriterion::MaskZeroCriterion(const Criterion& criterion, const Options& options)
+MaskZeroCriterion::MaskZeroCriterion(const Criterion& criterion,
+                                     const MaskZeroCriterionOptions& options)
     : criterion_(criterion), options_(options) {
   detail::require_execution(mask_zero, options.execution);
   criterion_->clear_zero_mask();

@@ -75,7 +75,7 @@ std::vector<Loop> loops(const Execution& execution = {}) {
   };
   const nn::SmoothL1Criterion loss({.execution = execution});
   const nn::Reverse in_place({.in_place = true});
-  const nn::MaskZeroCriterion gathering(loss, {.execution = execution});
+  const nn::MaskZeroCriterion gathering(loss, nn::MaskZeroCriterionOptions{.execution = execution});
   add_criterion("loss", loss);
   add_criterion("gathering", gathering);
   add_criterion("chained", nn::ModuleCriterion(loss, in_place, nn::Reverse()));

@@ -10,12 +10,18 @@
 
 namespace lanewise::nn {
 
+struct MaskZeroCriterionOptions {
+  /// For gathering and scattering. The criterion has its own.
+  Execution execution{};
+};
+
 /// Gives any criterion a zero mask: gathers the live rows of input and target, runs the criterion
 /// on them, and scatters its gradient into zeros. With no live row the loss is 0, and the criterion
 /// is not called.
 class LANEWISE_API MaskZeroCriterion final : public Criterion {
  public:
-  explicit MaskZeroCriterion(const Criterion& criterion, const Options& options = {});
+  explicit MaskZeroCriterion(const Criterion& criterion,
+                             const MaskZeroCriterionOptions& options = {});
 
   double forward(const Tensor& input, const Tensor& target) override;
   Tensor backward(const Tensor& input, const Tensor& target) override;
@@ -30,7 +36,7 @@ class LANEWISE_API MaskZeroCriterion final : public Criterion {
   Tensor live_rows(const char* argument, const Tensor& x, detail::Buffers& buffers) const;
 
   detail::Cloned<Criterion> criterion_;
-  Options options_;
+  MaskZeroCriterionOptions options_;
   detail::ZeroMask mask_;
   detail::Buffers input_;
   detail::Buffers target_;
