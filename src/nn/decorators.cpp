@@ -61,6 +61,11 @@ std::unique_ptr<Criterion> MaskZeroCriterion::clone() const {
   return std::make_unique<MaskZeroCriterion>(*this);
 }
 
+void MaskZeroCriterion::clear_state() {
+  for (auto* buffers : {&mask_.buffers, &input_, &target_, &grad_input_}) buffers->release();
+  criterion_->clear_state();
+}
+
 void MaskZeroCriterion::to(DType dtype) { criterion_->to(dtype); }
 void MaskZeroCriterion::set_zero_mask(const Mask& padding) { mask_.set(padding); }
 void MaskZeroCriterion::clear_zero_mask() { mask_.live.reset(); }
@@ -110,6 +115,13 @@ void ModuleCriterion::to(DType dtype) {
   criterion_->to(dtype);
   if (input_module_) input_module_->to(dtype);
   if (target_module_) target_module_->to(dtype);
+}
+
+void ModuleCriterion::clear_state() {
+  for (auto* buffers : {&input_, &target_, &grad_}) buffers->release();
+  criterion_->clear_state();
+  if (input_module_) input_module_->clear_state();
+  if (target_module_) target_module_->clear_state();
 }
 
 void ModuleCriterion::set_zero_mask(const Mask& padding) { criterion_->set_zero_mask(padding); }

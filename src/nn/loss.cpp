@@ -65,6 +65,11 @@ void LossCriterion::to(DType dtype) {
   if (weights_) weights_ = weights_->to(dtype);
 }
 
+void LossCriterion::clear_state() {
+  mask_.buffers.release();
+  grad_input_.release();
+}
+
 void LossCriterion::set_zero_mask(const Mask& padding) { mask_.set(padding); }
 void LossCriterion::clear_zero_mask() { mask_.live.reset(); }
 

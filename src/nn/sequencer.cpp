@@ -105,6 +105,16 @@ void AbstractSequencerCriterion::to(DType dtype) {
   }
 }
 
+void AbstractSequencerCriterion::clear_state() {
+  mask_.buffers.release();
+  grad_input_.release();
+  grad_steps_.clear();
+  prototype_->clear_state();
+  for (const auto& step : steps_) {
+    if (step) step->clear_state();
+  }
+}
+
 /// Row t goes to step t, and the steps past the last row lose theirs.
 void AbstractSequencerCriterion::hand_out_mask() {
   const std::int64_t rows = mask_.live ? mask_.live->shape()[0] : 0;

@@ -148,6 +148,31 @@ TEST_CASE("Buffers grow with the input, and clear_state frees them", "[nn]") {
   CHECK(values(y) == Doubles{3, 2, 1});
 }
 
+TEST_CASE("A criterion's clear_state frees every buffer, and keeps the mask", "[nn]") {
+  const Tensor x = counting({2, 2, 3}), target = Tensor::zeros(x.shape(), DType::f64);
+  const auto check = [&](nn::Criterion&& criterion) {
+    criterion.set_zero_mask(u8({2, 2}, {0, 1, 1, 0}));
+    const auto allocations_of_a_call = [&] {
+      const int before = aligned_allocations;
+      criterion.backward(x, target);
+      return aligned_allocations - before;
+    };
+    const int cold = allocations_of_a_call();
+    const Doubles grad = values(criterion.backward(x, target));
+    CHECK(allocations_of_a_call() < cold);
+    criterion.clear_state();
+    CHECK(allocations_of_a_call() == cold);
+    CHECK(values(criterion.backward(x, target)) == grad);
+  };
+  const nn::MSECriterion loss;
+  check(nn::MSECriterion());
+  check(nn::MaskZeroCriterion(loss));
+  check(nn::ModuleCriterion(loss, nn::Reverse(), nn::Reverse()));
+  check(
+      nn::ModuleCriterion(loss, nn::Reverse({.in_place = true}), nn::Reverse({.in_place = true})));
+  check(nn::SequencerCriterion(nn::MaskZeroCriterion(loss)));
+}
+
 TEST_CASE("Clones serve other threads", "[nn]") {
   const Tensor x = counting({2, 2}), zero = Tensor::zeros({2, 2}, DType::f64);
   nn::SequencerCriterion original{nn::MSECriterion()};

@@ -27,6 +27,10 @@ class LANEWISE_API Criterion {
   /// Converts the weights, and those of everything held, to a float dtype. The mask stays.
   virtual void to(DType dtype);
 
+  /// Frees the buffers, and those of everything held. Weights, the mask and results that the caller
+  /// holds stay.
+  virtual void clear_state() {}
+
   /// Copies a mask in which **set means padding**, the reverse of the functions' masks. Its extents
   /// must be the leading ones of each later input. Throws if this criterion cannot mask.
   virtual void set_zero_mask(const Mask& padding);

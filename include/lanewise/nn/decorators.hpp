@@ -27,6 +27,7 @@ class LANEWISE_API MaskZeroCriterion final : public Criterion {
   Tensor backward(const Tensor& input, const Tensor& target) override;
   std::unique_ptr<Criterion> clone() const override;
   void to(DType dtype) override;
+  void clear_state() override;
   void set_zero_mask(const Mask& padding) override;
   void clear_zero_mask() override;
 
@@ -63,6 +64,7 @@ class LANEWISE_API ModuleCriterion final : public Criterion {
   Tensor backward(const Tensor& input, const Tensor& target) override;
   std::unique_ptr<Criterion> clone() const override;
   void to(DType dtype) override;
+  void clear_state() override;
   void set_zero_mask(const Mask& padding) override;
   void clear_zero_mask() override;
 

@@ -45,6 +45,7 @@ class LANEWISE_API LossCriterion : public Criterion {
   double forward(const Tensor& input, const Tensor& target) final;
   Tensor backward(const Tensor& input, const Tensor& target) final;
   void to(DType dtype) final;
+  void clear_state() final;
   void set_zero_mask(const Mask& padding) final;
   void clear_zero_mask() final;
 

@@ -25,6 +25,7 @@ class LANEWISE_API AbstractSequencerCriterion : public Criterion {
   double forward(const Tensor& input, const Tensor& target) override;
   Tensor backward(const Tensor& input, const Tensor& target) override;
   void to(DType dtype) override;
+  void clear_state() override;
 
   /// Needs rank 2 or more, [T, B], and hands row t to step t. An input with another T or B is then
   /// an error.
