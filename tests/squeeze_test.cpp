@@ -57,13 +57,13 @@ TEST_CASE("unsqueeze takes positions of the result, in any order", "[squeeze]") 
 TEST_CASE("squeeze and unsqueeze refuse bad axes", "[squeeze][errors]") {
   std::array<float, 7> data{};
   const View x(data.data(), {1, 7});
-  check_refused([&] { squeeze(x, {1}); }, {"squeeze:", "7"});
-  check_refused([&] { squeeze(x, {2}); }, {"squeeze:", "2"});
-  check_refused([&] { squeeze(x, {-3}); }, {"squeeze:", "-3"});
-  check_refused([&] { squeeze(x, {0, -2}); }, {"squeeze:", "axes"});
-  check_refused([&] { unsqueeze(x, {3}); }, {"unsqueeze:", "3"});
-  check_refused([&] { unsqueeze(x, {1, -3}); }, {"unsqueeze:", "axes"});
-  check_refused([&] { unsqueeze(x, {0, 1, 2, 3, 4, 5, 6}); }, {"unsqueeze:", "9", "8"});
+  check_refused([&] { return squeeze(x, {1}); }, {"squeeze:", "7"});
+  check_refused([&] { return squeeze(x, {2}); }, {"squeeze:", "2"});
+  check_refused([&] { return squeeze(x, {-3}); }, {"squeeze:", "-3"});
+  check_refused([&] { return squeeze(x, {0, -2}); }, {"squeeze:", "axes"});
+  check_refused([&] { return unsqueeze(x, {3}); }, {"unsqueeze:", "3"});
+  check_refused([&] { return unsqueeze(x, {1, -3}); }, {"unsqueeze:", "axes"});
+  check_refused([&] { return unsqueeze(x, {0, 1, 2, 3, 4, 5, 6}); }, {"unsqueeze:", "9", "8"});
 }
 
 }  // namespace

@@ -8,13 +8,13 @@
 namespace lanewise {
 
 /// `x` without any axis of extent 1. No element is copied.
-LANEWISE_API View squeeze(const View& x);
+[[nodiscard]] LANEWISE_API View squeeze(const View& x);
 
 /// `x` without the given axes, each of which must have extent 1.
-LANEWISE_API View squeeze(const View& x, const Axes& axes);
+[[nodiscard]] LANEWISE_API View squeeze(const View& x, const Axes& axes);
 
 /// `x` with new axes of extent 1, at the given positions of the result.
-LANEWISE_API View unsqueeze(const View& x, const Axes& axes);
+[[nodiscard]] LANEWISE_API View unsqueeze(const View& x, const Axes& axes);
 
 namespace detail {
 
@@ -27,17 +27,17 @@ inline MutableView writable(const View& view) {
 // A mutable view stays mutable. As templates, these leave a container only one way to convert.
 
 template <std::derived_from<MutableView> Mutable>
-MutableView squeeze(const Mutable& x) {
+[[nodiscard]] MutableView squeeze(const Mutable& x) {
   return detail::writable(squeeze(static_cast<const View&>(x)));
 }
 
 template <std::derived_from<MutableView> Mutable>
-MutableView squeeze(const Mutable& x, const Axes& axes) {
+[[nodiscard]] MutableView squeeze(const Mutable& x, const Axes& axes) {
   return detail::writable(squeeze(static_cast<const View&>(x), axes));
 }
 
 template <std::derived_from<MutableView> Mutable>
-MutableView unsqueeze(const Mutable& x, const Axes& axes) {
+[[nodiscard]] MutableView unsqueeze(const Mutable& x, const Axes& axes) {
   return detail::writable(unsqueeze(static_cast<const View&>(x), axes));
 }
 

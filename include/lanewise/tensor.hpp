@@ -39,17 +39,17 @@ class LANEWISE_API Tensor : public MutableView {
   static Tensor copy_of(const View& view);
 
   /// The same storage under another shape of as many elements.
-  Tensor reshape(const Shape& shape) const;
+  [[nodiscard]] Tensor reshape(const Shape& shape) const;
 
   /// Row `index` along axis 0, without that axis, on the same storage.
   Tensor operator[](std::int64_t index) const;
 
   /// Rows [begin, end) along axis 0, on the same storage.
-  Tensor slice(std::int64_t begin, std::int64_t end) const;
+  [[nodiscard]] Tensor slice(std::int64_t begin, std::int64_t end) const;
 
   /// This tensor if it has that type. Otherwise a copy, from any number type to a float type. It
   /// rounds to f64, then f32, then a half, as far as needed; a value too large becomes infinite.
-  Tensor to(ElementType type) const;
+  [[nodiscard]] Tensor to(ElementType type) const;
 
   /// The elements in row-major order, converted as by `to`.
   template <detail::Storable T>

@@ -74,14 +74,14 @@ TEST_CASE("A tensor refuses bad arguments", "[nn]") {
   check_refused([] { f64({2, 2}, {1, 2, 3}); }, {"Tensor", "[2, 2]", "4", "3"});
   check_refused([] { Tensor::zeros({-1}); }, {"[-1]"});
   check_refused([] { Tensor::zeros({1LL << 40, 1LL << 40}); }, {"overflows"});
-  check_refused([&] { x.reshape({5}); }, {"[5]", "6"});
+  check_refused([&] { return x.reshape({5}); }, {"[5]", "6"});
   check_refused([&] { x[3]; }, {"[3, 2]", "row 3"});
   check_refused([&] { x[-1]; }, {"row -1"});
   check_refused([&] { x[0][0][0]; }, {"[]"});
-  check_refused([&] { x.slice(2, 1); }, {"[2, 1)"});
-  check_refused([&] { x.slice(0, 4); }, {"[0, 4)"});
-  check_refused([&] { x.to(DType::i32); }, {"i32", "f32"}, {}, Error::Kind::dtype);
-  check_refused([] { Tensor::zeros({1}, opaque(4)).to(DType::f32); }, {"opaque[4]"}, {},
+  check_refused([&] { return x.slice(2, 1); }, {"[2, 1)"});
+  check_refused([&] { return x.slice(0, 4); }, {"[0, 4)"});
+  check_refused([&] { return x.to(DType::i32); }, {"i32", "f32"}, {}, Error::Kind::dtype);
+  check_refused([] { return Tensor::zeros({1}, opaque(4)).to(DType::f32); }, {"opaque[4]"}, {},
                 Error::Kind::dtype);
 }
 
