@@ -35,7 +35,7 @@ class LANEWISE_API Tensor : public MutableView {
     return copy_of(View(values)).reshape(shape);
   }
 
-  /// A copy of any view, or of another tensor, in storage of its own.
+  /// A copy of any view, or of another tensor, in storage of its own. Made on the calling thread.
   static Tensor copy_of(const View& view);
 
   /// The same storage under another shape of as many elements.

@@ -55,7 +55,7 @@ Tensor Tensor::zeros(const Shape& shape, ElementType type) {
 
 Tensor Tensor::copy_of(const View& view) {
   Tensor result = uninitialized(view.shape(), view.type());
-  reverse(view, {}, result);
+  reverse(view, {}, result, {detail::calling_thread});
   return result;
 }
 

@@ -291,6 +291,8 @@ TEST_CASE("Criteria that are kept to one thread start no other", "[.one-thread]"
   CHECK(threads() == at_first);
   const nn::ClassNLLCriterion weighted({.weights = weights, .execution = one});
   CHECK(threads() == at_first);
+  CHECK(values(Tensor::copy_of(x)) == values(x));
+  CHECK(threads() == at_first);
 
   nn::ModuleCriterion(loss, in_place).forward(x, x);
   CHECK(threads() > at_first);
