@@ -51,6 +51,8 @@ TEST_CASE("a view measures its layout", "[view]") {
   CHECK(box.rank() == 3);
   CHECK(box.size() == 24);
   CHECK(box.strides() == Strides{48, 16, 4});
+  CHECK(lanewise::to_string(box.shape()) == "[2, 3, 4]");
+  CHECK(lanewise::to_string(box.strides()) == "[48, 16, 4]");
   CHECK(box.is_contiguous());
   CHECK(View(data.data(), {}).size() == 1);
   CHECK(View(data.data(), {1, 4}, {400, 4}).is_contiguous());

@@ -72,15 +72,15 @@ class Dims {
     return true;
   }
 
-  /// "[2, 3]".
-  friend std::string to_string(const Dims& dims) {
-    return list_to_string({dims.begin(), dims.end()});
-  }
-
  private:
   std::array<std::int64_t, max_rank> values_{};
   int size_ = 0;
 };
+
+template <class Tag>
+std::string to_string(const Dims<Tag>& dims) {
+  return list_to_string({dims.begin(), dims.end()});
+}
 
 struct ShapeTag;
 struct StridesTag;
@@ -96,5 +96,8 @@ using Strides = detail::Dims<detail::StridesTag>;
 
 /// Axes count from 0, and a negative one counts from the end.
 using Axes = detail::Dims<detail::AxesTag>;
+
+/// "[2, 3]", for any of the three.
+using detail::to_string;
 
 }  // namespace lanewise
