@@ -28,7 +28,7 @@ void bind_runtime(nb::module_& module) {
   module.def("isa", isa, R"(Return the tier in use: "scalar", "avx2", "avx512" or "neon".)");
   module.def("available_isas", list_isas, "Return the tiers that can run here, narrowest first.");
   module.def("set_isa", set_isa, "name"_a, "Force one of `available_isas()`, for all threads.");
-  module.def("set_max_threads", set_max_threads, "n"_a,
+  module.def("set_max_threads", set_max_threads, "count"_a,
              "Set how many threads a call may use. 0 restores OpenMP's own limit.");
 }
 

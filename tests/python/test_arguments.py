@@ -263,7 +263,7 @@ REFUSALS = [
     (lambda: np.where(bits, x, 0), TypeError, r"unpack\(bits\)"),
     (lambda: lw.pack(keep, out=bits), ValueError, "pack: out: is read-only"),
     (lambda: lw.set_isa("sse9"), ValueError, "sse9.*scalar"),
-    (lambda: lw.set_max_threads(-1), ValueError, "set_max_threads"),
+    (lambda: lw.set_max_threads(count=-1), ValueError, "set_max_threads"),
 ]
 
 
