@@ -61,6 +61,13 @@ class Call {
     fail(argument, error);
   }
 
+  /// The same for an argument that may be None.
+  template <class Value>
+  std::optional<Value> read_optional(Argument argument, Value (*convert)(nb::handle)) const {
+    if (argument.object.is_none()) return std::nullopt;
+    return read(argument, convert);
+  }
+
   /// The enumerator at the argument's position in `names`.
   template <class Enum>
   Enum choice(Argument argument, std::span<const std::string_view> names) const {

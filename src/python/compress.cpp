@@ -1,7 +1,5 @@
 // The functions whose results have a length that is known only afterwards.
 
-#include <nanobind/stl/optional.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -73,8 +71,8 @@ std::int64_t room_for(const Call& call, const View& x, const Mask& mask, bool ha
   return has_axis || set == 0 ? set : set * (x.size() / mask.size());
 }
 
-nb::object compress_bits(nb::handle x, nb::handle mask, std::optional<int> axis, nb::handle out) {
-  Call call("compress");
+nb::object compress_bits(Call& call, nb::handle x, nb::handle mask, std::optional<int> axis,
+                         nb::handle out) {
   const Bits source = call.bits({"x", x});
   const Mask selection = call.mask({"mask", mask});
   if (axis && *axis != 0 && *axis != -1) {
@@ -99,9 +97,10 @@ nb::object compress_bits(nb::handle x, nb::handle mask, std::optional<int> axis,
   return nb::cast(Bitmap{array, array, shape});
 }
 
-nb::object compress_any(nb::handle x, nb::handle mask, std::optional<int> axis, nb::handle out) {
-  if (is_bitmap(x)) return compress_bits(x, mask, axis, out);
+nb::object compress_any(nb::handle x, nb::handle mask, nb::handle given_axis, nb::handle out) {
   Call call("compress");
+  const std::optional<int> axis = call.read_optional({"axis", given_axis}, to_int);
+  if (is_bitmap(x)) return compress_bits(call, x, mask, axis, out);
   const View source = call.data({"x", x});
   const Mask selection = call.mask({"mask", mask});
   const int first = axis ? position_of(*axis, source.rank()) : 0;

@@ -1,6 +1,7 @@
 #include "convert.hpp"
 
 #include <string>
+#include <utility>
 
 #include "numpy.hpp"
 #include "torch.hpp"
@@ -37,20 +38,49 @@ std::optional<Scalar> to_scalar(nb::handle object) {
 }
 
 std::int64_t to_integer(nb::handle object) {
-  if (PyIndex_Check(object.ptr()) == 0) fail_type(wrong_type(object, "an integer"));
+  const nb::object index = nb::steal(PyNumber_Index(object.ptr()));
+  if (!index.is_valid()) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
+    PyErr_Clear();
+    fail_type(wrong_type(object, "an integer"));
+  }
   std::int64_t value = 0;
-  if (!nb::try_cast(checked(PyNumber_Index(object.ptr())), value)) fail_value("overflows 64 bits");
+  if (!nb::try_cast(index, value)) fail_value("overflows 64 bits");
   return value;
+}
+
+int to_int(nb::handle object) {
+  const std::int64_t value = to_integer(object);
+  if (!std::in_range<int>(value)) fail_value("overflows 32 bits");
+  return static_cast<int>(value);
+}
+
+double to_real(nb::handle object) {
+  if (double value = 0; nb::try_cast(object, value)) return value;
+  fail_type(wrong_type(object, "a real number"));
+}
+
+bool to_flag(nb::handle object) {
+  const nb::object flag =
+      PyBool_Check(object.ptr()) ? nb::borrow(object) : numpy::to_number(object);
+  if (!flag.is_valid() || !PyBool_Check(flag.ptr())) fail_type(wrong_type(object, "True or False"));
+  return flag.is(Py_True);
+}
+
+std::string_view to_text(nb::handle object) {
+  if (!nb::isinstance<nb::str>(object)) fail_type(wrong_type(object, "a string"));
+  Py_ssize_t size = 0;
+  const char* const text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
 }
 
 int to_index(nb::handle object, std::span<const std::string_view> names) {
   const bool is_string = nb::isinstance<nb::str>(object);
   if (is_string) {
-    Py_ssize_t size = 0;
-    const char* const text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
-    if (text == nullptr) throw nb::python_error();
+    const std::string_view text = to_text(object);
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] == std::string_view(text, size)) return static_cast<int>(i);
+      if (names[i] == text) return static_cast<int>(i);
     }
   }
   std::string needed = "one of";

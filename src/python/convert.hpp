@@ -20,6 +20,13 @@ Array to_array(nb::handle object);
 std::optional<Scalar> to_scalar(nb::handle object);
 
 std::int64_t to_integer(nb::handle object);
+/// An integer that fits an `int`, such as an axis.
+int to_int(nb::handle object);
+double to_real(nb::handle object);
+/// A Python or NumPy bool.
+bool to_flag(nb::handle object);
+/// It lasts as long as `object`.
+std::string_view to_text(nb::handle object);
 
 /// A `Shape` or `Axes`, from one integer, or a sequence or array of them.
 template <class Dims>

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -11,7 +12,11 @@
 
 namespace lanewise::python {
 
-using namespace nb::literals;
+/// An argument that lets None through. nanobind's own refusals name no argument, so the functions
+/// take every one as a handle, and leave it to `Call`.
+constexpr auto operator""_a(const char* name, std::size_t /*length*/) {
+  return nb::arg(name).none();
+}
 
 /// In the order of `Compare`.
 inline constexpr std::array<std::string_view, 6> compare_ops{"<", "<=", ">", ">=", "==", "!="};

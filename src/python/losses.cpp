@@ -1,4 +1,3 @@
-#include <cstdint>
 #include <string>
 
 #include "functions.hpp"
@@ -22,7 +21,7 @@ void define(nb::module_& module, const char* name, const char* target_name,
             Options (*own_options)(Call&, Extras...), const char* doc,
             const Names&... extra_names) {
   const auto binding = [=](nb::handle x, nb::handle target, Extras... extras, nb::handle mask,
-                           nb::handle reduction, nb::handle grad, double grad_scale,
+                           nb::handle reduction, nb::handle grad, nb::handle grad_scale,
                            nb::handle each) {
     constexpr bool has_labels = requires(Options options) { options.ignore_index; };
     Call call(name);
@@ -33,31 +32,39 @@ void define(nb::module_& module, const char* name, const char* target_name,
     options.mask = call.optional(&Call::mask, {"mask", mask});
     options.reduction = call.choice<Reduction>({"reduction", reduction}, reductions);
     options.grad = call.optional(&Call::writable, {"grad", grad});
-    options.grad_scale = grad_scale;
+    options.grad_scale = call.read({"grad_scale", grad_scale}, to_real);
     options.each = call.optional(&Call::writable, {"each", each});
     Loss loss;
     call.run([&] { loss = function(input, truth, options); });
     return loss;
   };
-  module.def(name, binding, "x"_a, nb::arg(target_name), extra_names..., nb::kw_only(),
+  module.def(name, binding, "x"_a, nb::arg(target_name).none(), extra_names..., nb::kw_only(),
              "mask"_a = nb::none(), "reduction"_a = "mean", "grad"_a = nb::none(),
              "grad_scale"_a = 1.0, "each"_a = nb::none(), (std::string(doc) + common_doc).c_str());
 }
 
 LossOptions plain_options(Call& /*call*/) { return {}; }
 
-SmoothL1Options smooth_l1_options(Call& /*call*/, double beta) { return {.beta = beta}; }
-
-NllOptions nll_options(Call& call, nb::handle weights, std::int64_t ignore_index) {
-  return {.weights = call.optional(&Call::floats, {"weights", weights}),
-          .ignore_index = ignore_index};
+SmoothL1Options smooth_l1_options(Call& call, nb::handle beta) {
+  return {.beta = call.read({"beta", beta}, to_real)};
 }
 
-CrossEntropyOptions cross_entropy_options(Call& call, nb::handle weights, std::int64_t ignore_index,
-                                          double label_smoothing) {
+NllOptions nll_options(Call& call, nb::handle weights, nb::handle ignore_index) {
   return {.weights = call.optional(&Call::floats, {"weights", weights}),
-          .ignore_index = ignore_index,
-          .label_smoothing = label_smoothing};
+          .ignore_index = call.read({"ignore_index", ignore_index}, to_integer)};
+}
+
+CrossEntropyOptions cross_entropy_options(Call& call, nb::handle weights, nb::handle ignore_index,
+                                          nb::handle label_smoothing) {
+  return {.weights = call.optional(&Call::floats, {"weights", weights}),
+          .ignore_index = call.read({"ignore_index", ignore_index}, to_integer),
+          .label_smoothing = call.read({"label_smoothing", label_smoothing}, to_real)};
+}
+
+void construct_loss(Loss* self, nb::handle value, nb::handle sum, nb::handle weight) {
+  const Call call("Loss");
+  new (self) Loss{call.read({"value", value}, to_real), call.read({"sum", sum}, to_real),
+                  call.read({"weight", weight}, to_real)};
 }
 
 nb::tuple fields_of(const Loss& loss) { return nb::make_tuple(loss.value, loss.sum, loss.weight); }
@@ -65,7 +72,7 @@ nb::tuple fields_of(const Loss& loss) { return nb::make_tuple(loss.value, loss.s
 void bind_result(nb::module_& module) {
   nb::class_<Loss>(module, "Loss", nb::is_final(),
                    "The result of a loss. Shards combine by adding their `sum` and their `weight`.")
-      .def(nb::init<double, double, double>(), "value"_a, "sum"_a, "weight"_a)
+      .def("__init__", construct_loss, "value"_a, "sum"_a, "weight"_a)
       .def_ro("value", &Loss::value, "The loss under the reduction that was asked for.")
       .def_ro("sum", &Loss::sum, "The sum of the counted losses.")
       .def_ro("weight", &Loss::weight, "What the mean divides by.")

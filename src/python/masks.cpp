@@ -8,12 +8,13 @@ namespace {
 
 constexpr std::array<std::string_view, 3> combine_ops{"&", "|", "^"};
 
-nb::object compare(nb::handle a, nb::handle op, nb::handle b, bool packed, nb::handle out) {
+nb::object compare(nb::handle a, nb::handle op, nb::handle b, nb::handle packed, nb::handle out) {
   Call call("compare");
   const View left = call.data({"a", a});
   const auto relation = call.choice<Compare>({"op", op}, compare_ops);
   const Input right = call.input({"b", b});
-  const auto result = call.mask_output({"out", out}, broadcast(left.shape(), right.shape), packed);
+  const auto result = call.mask_output({"out", out}, broadcast(left.shape(), right.shape),
+                                       call.read({"packed", packed}, to_flag));
   call.run([&] { lanewise::compare(left, relation, right.operand, result.target); });
   return result.object;
 }
@@ -55,7 +56,7 @@ std::int64_t count(nb::handle mask) {
   return count_set(call, call.mask({"mask", mask}));
 }
 
-void construct_bitmap(Bitmap* self, nb::handle buffer, nb::handle shape, std::int64_t offset) {
+void construct_bitmap(Bitmap* self, nb::handle buffer, nb::handle shape, nb::handle offset) {
   const Call call("Bits");
   const Argument argument{"buffer", buffer};
   if (!is_array(buffer) && PyObject_CheckBuffer(buffer.ptr()) == 0) {
@@ -63,7 +64,8 @@ void construct_bitmap(Bitmap* self, nb::handle buffer, nb::handle shape, std::in
   }
   Bitmap bitmap{nb::borrow(buffer),
                 is_array(buffer) ? nb::borrow(buffer) : call.read(argument, numpy::from_buffer),
-                call.read({"shape", shape}, to_dims<Shape>), offset};
+                call.read({"shape", shape}, to_dims<Shape>),
+                call.read({"offset", offset}, to_integer)};
   call.read(argument, [&](nb::handle) { return bitmap.locate(to_array(bitmap.array)); });
   new (self) Bitmap(std::move(bitmap));
 }
@@ -96,18 +98,18 @@ void bind_bitmap(nb::module_& module) {
 `buffer` is an integer array or tensor, or any buffer of bytes, and is not copied. If it has
 the mask's rank, each row starts `offset` bits into the buffer's row. A flat one holds the
 rows end to end, from `offset` on. `~`, `&`, `|` and `^` give new masks.)");
-  type.def("__init__", construct_bitmap, "buffer"_a.none(), "shape"_a, "offset"_a = 0)
+  type.def("__init__", construct_bitmap, "buffer"_a, "shape"_a, "offset"_a = 0)
       .def_ro("buffer", &Bitmap::buffer, "The object that holds the bits.")
       .def_prop_ro("shape", shape_of, "The extents of the mask, in entries.")
       .def_ro("offset", &Bitmap::offset, "The number of bits before the first entry.")
       .def("__bool__", refuse_truth)
       .def("__invert__", [](nb::handle self) { return pack<true>(self, nb::none()); })
-      .def("__and__", apply_left<Combine::bit_and>)
-      .def("__or__", apply_left<Combine::bit_or>)
-      .def("__xor__", apply_left<Combine::bit_xor>)
-      .def("__rand__", apply_right<Combine::bit_and>)
-      .def("__ror__", apply_right<Combine::bit_or>)
-      .def("__rxor__", apply_right<Combine::bit_xor>)
+      .def("__and__", apply_left<Combine::bit_and>, "other"_a)
+      .def("__or__", apply_left<Combine::bit_or>, "other"_a)
+      .def("__xor__", apply_left<Combine::bit_xor>, "other"_a)
+      .def("__rand__", apply_right<Combine::bit_and>, "other"_a)
+      .def("__ror__", apply_right<Combine::bit_or>, "other"_a)
+      .def("__rxor__", apply_right<Combine::bit_xor>, "other"_a)
       .def("__repr__",
            [](const Bitmap& self) {
              return nb::str("Bits(shape={}, offset={})").format(shape_of(self), self.offset);

@@ -32,7 +32,7 @@ nb::tuple outputs_of(const Call& call, nb::handle out, std::size_t count) {
 using Extremum = void(detail::Operands, const MutableView&, const MinMaxOptions&);
 
 template <Extremum& function>
-nb::object extremum(nb::handle inputs, nb::handle nan, bool return_winner, nb::handle out) {
+nb::object extremum(nb::handle inputs, nb::handle nan, nb::handle return_winner, nb::handle out) {
   Call call(&function == &minimum ? "minimum" : "maximum");
   const nb::tuple items = items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]");
   if (items.empty()) call.reject_value({"inputs", inputs}, "is empty, needs at least one input");
@@ -51,11 +51,12 @@ nb::object extremum(nb::handle inputs, nb::handle nan, bool return_winner, nb::h
   MinMaxOptions options;
   options.nan = call.choice<Nan>({"nan", nan}, nan_rules);
 
-  const nb::object outs = return_winner ? outputs_of(call, out, 2) : nb::object();
-  const nb::object values = return_winner ? outs[0] : nb::borrow(out);
+  const bool with_winner = call.read({"return_winner", return_winner}, to_flag);
+  const nb::object outs = with_winner ? outputs_of(call, out, 2) : nb::object();
+  const nb::object values = with_winner ? outs[0] : nb::borrow(out);
   if (!call.has_element()) call.settle_element(items, values);
   auto result = call.output({"out", values}, shape);
-  if (return_winner) {
+  if (with_winner) {
     const Element& index = items.size() <= 256 ? numpy::elements().u8 : numpy::elements().i32;
     const auto winner = call.output({"out[1]", nb::object(outs[1])}, result.target.shape(), index);
     options.winner = winner.target;
@@ -65,14 +66,16 @@ nb::object extremum(nb::handle inputs, nb::handle nan, bool return_winner, nb::h
   return result.object;
 }
 
-nb::list route(nb::handle winner, nb::handle grad, std::size_t k, nb::handle out) {
+nb::list route(nb::handle winner, nb::handle grad, nb::handle k, nb::handle out) {
   Call call("route");
   const View winners = call.narrow_integers({"winner", winner});
   const View gradient = call.data({"grad", grad});
-  const nb::tuple outs = outputs_of(call, out, k);
+  const int count = call.read({"k", k}, to_int);
+  if (count < 1) call.reject_value({"k", k}, "got " + std::to_string(count) + ", needs 1 or more");
+  const nb::tuple outs = outputs_of(call, out, count);
 
   std::vector<MutableView> targets;
-  targets.reserve(k);
+  targets.reserve(outs.size());
   nb::list results;
   for (const nb::handle item : outs) {
     const auto result = call.output({"out", item}, winners.shape());

@@ -24,11 +24,17 @@ nb::list list_isas() {
   return names;
 }
 
+void force_isa(nb::handle name) { set_isa(Call("set_isa").read({"name", name}, to_text)); }
+
+void limit_threads(nb::handle count) {
+  set_max_threads(Call("set_max_threads").read({"count", count}, to_int));
+}
+
 void bind_runtime(nb::module_& module) {
   module.def("isa", isa, R"(Return the tier in use: "scalar", "avx2", "avx512" or "neon".)");
   module.def("available_isas", list_isas, "Return the tiers that can run here, narrowest first.");
-  module.def("set_isa", set_isa, "name"_a, "Force one of `available_isas()`, for all threads.");
-  module.def("set_max_threads", set_max_threads, "count"_a,
+  module.def("set_isa", force_isa, "name"_a, "Force one of `available_isas()`, for all threads.");
+  module.def("set_max_threads", limit_threads, "count"_a,
              "Set how many threads a call may use. 0 restores OpenMP's own limit.");
 }
 

@@ -1,5 +1,3 @@
-#include <nanobind/stl/optional.h>
-
 #include <optional>
 
 #include "functions.hpp"
@@ -7,11 +5,12 @@
 namespace lanewise::python {
 namespace {
 
-nb::object expand(nb::handle values, nb::handle mask, std::optional<int> axis, nb::handle fill,
+nb::object expand(nb::handle values, nb::handle mask, nb::handle given_axis, nb::handle fill,
                   nb::handle out) {
   Call call("expand");
   const View source = call.data({"values", values});
   const Mask selection = call.mask({"mask", mask});
+  const std::optional<int> axis = call.read_optional({"axis", given_axis}, to_int);
   const ExpandOptions options{.axis = axis, .fill = call.input({"fill", fill}).operand};
   const Shape shape = call.read({"mask", mask}, [&](nb::handle) {
     if (!axis) return selection.shape();
@@ -27,6 +26,7 @@ nb::object masked_copy(nb::handle values, nb::handle mask, nb::handle dst) {
   Call call("masked_copy");
   const View source = call.data({"values", values});
   const Mask selection = call.mask({"mask", mask});
+  if (dst.is_none()) call.reject_type({"dst", dst}, "a NumPy array or a PyTorch tensor");
   const auto result = call.output({"dst", dst}, {});
   call.run([&] { lanewise::masked_copy(source, selection, result.target); });
   return result.object;

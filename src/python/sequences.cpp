@@ -1,6 +1,3 @@
-#include <nanobind/stl/optional.h>
-
-#include <cstdint>
 #include <optional>
 
 #include "functions.hpp"
@@ -21,13 +18,15 @@ nb::object reverse(nb::handle x, nb::handle axes, nb::handle out) {
   return result.object;
 }
 
-nb::object reverse_sequences(nb::handle x, nb::handle lengths, int time_axis, int batch_axis,
-                             nb::handle out) {
+nb::object reverse_sequences(nb::handle x, nb::handle lengths, nb::handle time_axis,
+                             nb::handle batch_axis, nb::handle out) {
   Call call("reverse_sequences");
   const View source = call.data({"x", x});
   const View steps = call.integers({"lengths", lengths});
   const auto result = call.output({"out", out}, source.shape());
-  const ReverseSequencesOptions options{.time_axis = time_axis, .batch_axis = batch_axis};
+  const ReverseSequencesOptions options{
+      .time_axis = call.read({"time_axis", time_axis}, to_int),
+      .batch_axis = call.read({"batch_axis", batch_axis}, to_int)};
   call.run([&] { lanewise::reverse_sequences(source, steps, result.target, options); });
   return result.object;
 }
@@ -47,32 +46,31 @@ std::optional<Operand> fill_of(Call& call, nb::handle fill) {
   return std::nullopt;
 }
 
-nb::object sequence_mask(nb::handle x, nb::handle mode, nb::handle positions, int axis,
-                         std::optional<int> batch, std::optional<int> repeat_from_axis,
-                         std::int64_t radius, nb::handle fill, nb::handle out) {
+nb::object sequence_mask(nb::handle x, nb::handle mode, nb::handle positions, nb::handle axis,
+                         nb::handle batch, nb::handle repeat_from_axis, nb::handle radius,
+                         nb::handle fill, nb::handle out) {
   Call call("sequence_mask");
   const View source = call.data({"x", x});
   const auto rule = call.choice<SequenceMode>({"mode", mode}, sequence_modes);
   const SequenceMaskOptions options{
       .positions = call.optional(&Call::integers, {"positions", positions}),
-      .axis = axis,
-      .batch = batch,
-      .repeat_from_axis = repeat_from_axis,
-      .radius = radius,
+      .axis = call.read({"axis", axis}, to_int),
+      .batch = call.read_optional({"batch", batch}, to_int),
+      .repeat_from_axis = call.read_optional({"repeat_from_axis", repeat_from_axis}, to_int),
+      .radius = call.read({"radius", radius}, to_integer),
       .fill = fill_of(call, fill)};
   const auto result = call.output({"out", out}, source.shape());
   call.run([&] { lanewise::sequence_mask(source, rule, result.target, options); });
   return result.object;
 }
 
-nb::object band_mask(nb::handle x, std::optional<std::int64_t> left,
-                     std::optional<std::int64_t> right, nb::handle offset, nb::handle starts,
-                     nb::handle lengths, nb::handle fill, nb::handle out) {
+nb::object band_mask(nb::handle x, nb::handle left, nb::handle right, nb::handle offset,
+                     nb::handle starts, nb::handle lengths, nb::handle fill, nb::handle out) {
   Call call("band_mask");
   const View source = call.data({"x", x});
   const BandMaskOptions options{
-      .left = left,
-      .right = right,
+      .left = call.read_optional({"left", left}, to_integer),
+      .right = call.read_optional({"right", right}, to_integer),
       .offset = call.integer_operand({"offset", offset}),
       .starts = call.optional(&Call::integer_operand, {"starts", starts}),
       .lengths = call.optional(&Call::integer_operand, {"lengths", lengths}),

@@ -1,6 +1,7 @@
 """What the binding takes, what it gives back, and how it refuses."""
 
 import array
+import ast
 import gc
 import tracemalloc
 
@@ -73,6 +74,14 @@ def test_axes_may_be_an_array(array_of):
     square = x.reshape(2, 2)
     assert_same(lw.reverse(square, array_of([0, 1])), square[::-1, ::-1])
     assert_same(lw.reverse(square, array_of(1)), square[:, ::-1])
+
+
+def test_numpy_scalars_serve_as_options():
+    assert lw.compare(x, ">", 2, packed=np.True_).buffer.tolist() == [0b0101]
+    assert_same(lw.compare(x, ">", 2, packed=np.False_), keep)
+    assert lw.minimum([x, 2], return_winner=np.True_)[1].tolist() == [1, 0, 1, 0]
+    assert_same(lw.compress(x, keep, axis=np.int8(0)), x[keep])
+    assert lw.smooth_l1(x, x + 1, beta=np.float32(2)).value == 0.25
 
 
 def test_read_only_and_broadcast_inputs():
@@ -262,6 +271,13 @@ REFUSALS = [
     (lambda: bits and ~bits, TypeError, "Bits: has no truth value; use &"),
     (lambda: np.where(bits, x, 0), TypeError, r"unpack\(bits\)"),
     (lambda: lw.pack(keep, out=bits), ValueError, "pack: out: is read-only"),
+    (lambda: lw.compress(x, None), TypeError, "compress: mask: got NoneType, needs Bits"),
+    (lambda: lw.compress(x, keep, axis=1.0), TypeError, "axis: got float, needs an integer"),
+    (lambda: lw.compress(x, keep, axis=x), TypeError, "axis: got .*ndarray, needs an integer"),
+    (lambda: lw.compress(x, keep, axis=2**32), ValueError, "compress: axis: overflows 32 bits"),
+    (lambda: lw.compare(x, "<", 2, packed=1), TypeError, "packed: got int, needs True or False"),
+    (lambda: lw.route([0], x[:1], 0), ValueError, "route: k: got 0, needs 1 or more"),
+    (lambda: bits & None, TypeError, "combine: b: got NoneType"),
     (lambda: lw.set_isa("sse9"), ValueError, "sse9.*scalar"),
     (lambda: lw.set_max_threads(count=-1), ValueError, "set_max_threads"),
 ]
@@ -272,3 +288,41 @@ def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
     assert x.tolist() == [3, 1, 4, 1]
+
+
+square = x.reshape(2, 2)
+VALID_CALLS = {
+    "Bits": (b"a", 4),
+    "Loss": (1, 1, 1),
+    "set_isa": ("scalar",),
+    "set_max_threads": (0,),
+    "combine": (keep, "&", keep),
+    "route": ([0, 1, 0, 1], x, 2),
+    "compress": (x, keep),
+    "expand": (x[:2], keep),
+    "masked_copy": (x, keep, x.copy()),
+    "masked_fill": (x, keep, 0),
+    "where": (keep, x, x),
+    "reverse": (x, 0),
+    "reverse_sequences": (square, [1, 2]),
+    "sequence_mask": (square, "upper"),
+    "band_mask": (square,),
+    **dict.fromkeys(["compare", "compress_if"], (x, "<", 2)),
+    **dict.fromkeys(["count", "nonzero", "pack", "unpack"], (keep,)),
+    **dict.fromkeys(["minimum", "maximum"], ([x],)),
+    **dict.fromkeys(["mse", "l1", "smooth_l1", "bce"], (x / 4, x / 4)),
+    **dict.fromkeys(["nll", "cross_entropy"], (square, [0, 1])),
+}
+
+
+@pytest.mark.parametrize("name", sorted(set(lw.__all__) - {"isa", "available_isas"}))
+def test_each_argument_of_a_wrong_type_is_named(name):
+    function = getattr(lw, name)
+    doc = (function if name.islower() else function.__init__).__doc__
+    args = ast.parse(f"def {doc.splitlines()[0]}: ...").body[0].args
+    names = [arg.arg for arg in args.args + args.kwonlyargs if arg.arg != "self"]
+    valid = dict(zip(names, VALID_CALLS[name], strict=False))
+    for parameter in names:
+        for wrong in [object(), None] if parameter in valid else [object()]:
+            with pytest.raises(TypeError, match=f"^{name}: {parameter}: got .*, needs "):
+                function(**{**valid, parameter: wrong})
