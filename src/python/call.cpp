@@ -181,6 +181,7 @@ Array Call::borrow(Argument argument) {
 Array Call::borrow_writable(Argument argument) {
   Array array = borrow(argument);
   if (!array.is_writable) reject_value(argument, "is read-only, needs to be writable");
+  has_out_ |= std::string_view(argument.name) == "out";
   if (array.is_tensor) written_tensors_.push_back(argument.object);
   return array;
 }
@@ -228,16 +229,23 @@ nb::handle Call::keep(nb::object temporary) {
 void Call::fail(Argument argument, const Error& error) const {
   std::string message = error.what();
   // The C++ class that refused the argument means nothing to the caller.
-  for (const std::string_view origin : {"View: ", "Mask: ", "Bits: ", "Shape: "}) {
+  for (const std::string_view origin : {"View: ", "Mask: the mask ", "Bits: ", "Shape: "}) {
     if (message.starts_with(origin)) message.erase(0, origin.size());
   }
   throw Error(error.kind(), std::string(name_) + ": " + argument.name + ": " + message);
 }
 
-void Call::fail_explaining_opaque(const Error& error) const {
-  if (error.kind() != Error::Kind::dtype || !opaque_element_) throw error;
-  throw Error(error.kind(), std::string(error.what()) + " (" + opaque_name_ + " has dtype " +
-                                opaque_element_->name() + ", which lanewise can only move)");
+void Call::fail_in_python_terms(const Error& error) const {
+  std::string message = error.what();
+  for (const char* out : {" out ", " out,"}) {
+    const std::size_t at = message.find(out);
+    if (!has_out_ && at != std::string::npos) message.replace(at + 1, 3, result_name_);
+  }
+  if (error.kind() == Error::Kind::dtype && opaque_element_) {
+    message += std::string(" (") + opaque_name_ + " has dtype " + opaque_element_->name() +
+               ", which lanewise can only move)";
+  }
+  throw Error(error.kind(), message);
 }
 
 }  // namespace lanewise::python

@@ -51,7 +51,9 @@ class WithoutGil {
 /// Failing that, they are the kind of the first mask.
 class Call {
  public:
-  explicit Call(const char* name) noexcept : name_(name) {}
+  /// `result` is what the library's messages are to call `out`, if the caller passes none.
+  explicit Call(const char* name, const char* result = "the result") noexcept
+      : name_(name), result_name_(result) {}
 
   /// Returns `convert(argument.object)`, with the call and the argument named in its errors.
   template <class Convert>
@@ -125,7 +127,7 @@ class Call {
       if (bytes_ >= release_gil_bytes) unlocked.emplace();
       work();
     } catch (const Error& error) {
-      fail_explaining_opaque(error);
+      fail_in_python_terms(error);
     }
     for (const nb::handle tensor : written_tensors_) torch::mark_written(tensor);
   }
@@ -147,9 +149,11 @@ class Call {
   void share_dtype(Argument argument, const Array& array);
   nb::handle keep(nb::object temporary);
   [[noreturn]] void fail(Argument argument, const Error& error) const;
-  [[noreturn]] void fail_explaining_opaque(const Error& error) const;
+  [[noreturn]] void fail_in_python_terms(const Error& error) const;
 
   const char* name_;
+  const char* result_name_;
+  bool has_out_ = false;
   std::optional<Element> element_;
   std::optional<bool> returns_tensors_;
   const char* opaque_name_ = nullptr;

@@ -66,7 +66,7 @@ nb::object sequence_mask(nb::handle x, nb::handle mode, nb::handle positions, nb
 
 nb::object band_mask(nb::handle x, nb::handle left, nb::handle right, nb::handle offset,
                      nb::handle starts, nb::handle lengths, nb::handle fill, nb::handle out) {
-  Call call("band_mask");
+  Call call("band_mask", /*result=*/"x");
   const View source = call.data({"x", x});
   const BandMaskOptions options{
       .left = call.read_optional({"left", left}, to_integer),
