@@ -90,8 +90,8 @@ View Call::narrow_integers(Argument argument) {
 
 Mask Call::mask(Argument argument) {
   if (is_bitmap(argument.object)) return bits(argument);
-  const Array array =
-      borrow_small(argument, numpy::elements().boolean.numpy_dtype, "Bits, an array or a list");
+  if (is_list(argument.object)) argument.object = keep(read(argument, numpy::as_bools));
+  const Array array = borrow_small(argument, {}, "Bits, an array or a list");
   if (!returns_tensors_) returns_tensors_ = array.is_tensor;
   return read(argument, [&](nb::handle) { return Mask(array.view); });
 }

@@ -151,6 +151,15 @@ nb::object as_array(nb::handle object, nb::handle dtype) try {
   throw;
 }
 
+nb::object as_bools(nb::handle list) {
+  const nb::object items = as_array(list);
+  nb::object bools = as_array(items, elements().boolean.numpy_dtype);
+  if (!bools.is(items) && !bools.attr("tolist")().equal(items.attr("tolist")())) {
+    fail_value("holds values other than 0 and 1, needs a bool for each entry, not indices");
+  }
+  return bools;
+}
+
 nb::object from_buffer(nb::handle object) {
   const nb::object memory = checked(PyMemoryView_FromObject(object.ptr()));
   const Py_buffer* const layout = PyMemoryView_GET_BUFFER(memory.ptr());

@@ -32,6 +32,8 @@ const Elements& elements();
 
 /// `numpy.asarray(object, dtype)`.
 nb::object as_array(nb::handle object, nb::handle dtype = {});
+/// A list of bools, or of zeros and ones, as an array of bools.
+nb::object as_bools(nb::handle list);
 /// An array on the memory of a buffer: its bytes if it is flat, and else its own rows and items.
 nb::object from_buffer(nb::handle object);
 

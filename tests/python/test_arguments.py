@@ -64,6 +64,7 @@ def test_other_tensor_dtypes_move(dtype):
 
 def test_lists_serve_as_small_arguments():
     assert_same(lw.compress(x, [1, 0, 1, 0]), x[keep])
+    assert (lw.count([]), lw.count([[True], [False]]), lw.count((True, 1, 0))) == (0, 1, 2)
     assert lw.reverse_sequences(np.empty((3, 0)), []).shape == (3, 0)
     assert lw.nll(-x.reshape(2, 2), [0, 1], weights=[1, 3]) == lw.Loss(1.5, 6, 4)
     assert_same(lw.route([0, 1, 0, 1], x, 2)[0], np.array([3, 0, 4, 0], "f4"))
@@ -282,6 +283,9 @@ REFUSALS = [
     (lambda: lw.where(keep, x, x[:3]), ValueError, r"where: b .* that of the result, \[4\]"),
     (lambda: lw.where(keep, x, x[:3], out=x.copy()), ValueError, r"where: b .* that of out, \[4"),
     (lambda: lw.minimum([x, x.astype("f8")]), TypeError, "f64, but needs that of the result, f32"),
+    (lambda: lw.compress(x, [3, 2, 1, 0]), ValueError, "mask: .*other than 0 and 1.*not indices"),
+    (lambda: lw.count([[0], [-1]]), ValueError, "count: mask: holds values other than 0 and 1"),
+    (lambda: lw.count([0.5, None]), ValueError, "mask: holds values other than 0 and 1"),
     (lambda: lw.set_isa("sse9"), ValueError, "sse9.*scalar"),
     (lambda: lw.set_max_threads(count=-1), ValueError, "set_max_threads"),
 ]
