@@ -71,13 +71,13 @@ namespace detail {
 template <class T>
 concept Storable = std::is_trivially_copyable_v<T>;
 
+// GCC 12 defines __FLT16_MAX__ on Arm too, where only its C has _Float16.
 template <class T>
 consteval ElementType deduce_element_type() {
   if (std::is_same_v<T, bool>) return DType::boolean;
   if (std::is_same_v<T, char> || std::is_same_v<T, std::byte>) return DType::u8;
   if (std::is_same_v<T, float16>) return DType::f16;
   if (std::is_same_v<T, bfloat16>) return DType::bf16;
-    // GCC 12 defines this macro on Arm too, where only its C has the type.
 #if defined(__FLT16_MAX__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__SSE2__))
   if (std::is_same_v<T, _Float16>) return DType::f16;
 #endif
