@@ -56,7 +56,7 @@ TEST_CASE("every case passes its check, which sees a fault in any output") {
 
 TEST_CASE("masks have their density, and take turns") {
   Inputs inputs;
-  for (const char* name : {"compress", "compress_bits"}) {
+  for (const char* name : {"compress", "compress_by_bits"}) {
     for (const Density& density : densities) {
       INFO(name << ' ' << density.name);
       const Workload work = case_named(name).workload(inputs, DType::f32, 65536, density);
@@ -99,7 +99,7 @@ TEST_CASE("rows keep their names, and the full preset holds the short one") {
   const auto brief = names_in(Preset::short_run), full = names_in(Preset::full_run);
   CHECK(std::includes(full.begin(), full.end(), brief.begin(), brief.end()));
   for (const char* name : {"compress/f32/size:16KiB/density:50/isa:scalar/threads:1",
-                           "compress_bits/f32/size:256KiB/density:0.1/isa:avx2/threads:1",
+                           "compress_by_bits/f32/size:256KiB/density:0.1/isa:avx2/threads:1",
                            "expand/f32/size:256KiB/density:runs/isa:avx2/threads:1",
                            "reverse/f32/size:512MiB/isa:avx2/threads:6",
                            "memcpy/f32/size:512MiB/isa:libc/threads:4"}) {

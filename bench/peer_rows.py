@@ -16,6 +16,8 @@ import lanewise as lw
 N = 65536
 SQUARE = (256, 256)
 TURNS = 4
+# Code that skips words branches once in 64 entries, so a predictor can learn that many more masks.
+WORD_TURNS = 64
 GEOMETRIC_MEAN_TARGET = 10
 
 
@@ -50,14 +52,14 @@ class Data:
     def arrays(self, count: int, shape: Any = N, dtype: Any = np.float32) -> list[Array]:
         return [self.array(shape, dtype) for _ in range(count)]
 
-    def masks(self, shape: Any = N, density: float = 0.5) -> list[Array]:
+    def masks(self, shape: Any = N, density: float = 0.5, least: int = TURNS) -> list[Array]:
         """Enough of them, up to a limit, that a branch predictor cannot learn the lot."""
-        turns = int(np.clip(N // np.prod(shape), TURNS, 256))
+        turns = int(np.clip(N // np.prod(shape), least, 256))
         return [self.random.random(shape) < density for _ in range(turns)]
 
     def masks_in_runs(self) -> list[Array]:
         """Set and clear runs of 1 to 2,000 entries alternate."""
-        lengths = self.random.integers(1, 2001, (TURNS, N // 100))
+        lengths = self.random.integers(1, 2001, (WORD_TURNS, N // 100))
         return [np.resize(np.repeat(np.arange(row.size) % 2 == 0, row), N) for row in lengths]
 
     def labels(self, rows: int, classes: int) -> list[Array]:
@@ -118,7 +120,7 @@ def headline() -> Iterator[Row]:
 
 def densities() -> Iterator[Row]:
     def build(dtype: Any, percent: float | None, d: Data) -> Contest:
-        masks = d.masks_in_runs() if percent is None else d.masks(N, percent / 100)
+        masks = d.masks_in_runs() if percent is None else d.masks(N, percent / 100, WORD_TURNS)
         return spell.compress(d.array(N, dtype), masks)
 
     for name, dtype in (("f32", np.float32), ("u8", np.uint8)):

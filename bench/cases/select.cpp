@@ -108,14 +108,14 @@ std::vector<Case> select_cases() {
   const std::vector<DType> sizes = dtype_of_each_size();
   return {
       {"compress", build_compress, sizes, u8},
-      {"compress_bits", build_compress, {f32, u8, f16, f64, bit}, bit},
+      {"compress_by_bits", build_compress, {f32, u8, f16, f64, bit}, bit},
       {"compress_if", build_compress_if, {f32, u8, i32, f64}},
       {"expand", build_expand, sizes, u8},
-      {"expand_bits", build_expand, sizes, bit},
+      {"expand_by_bits", build_expand, sizes, bit},
       {"masked_copy", build_masked_copy, sizes, u8},
       {"masked_fill", build_masked_fill, sizes, u8},
       {"where", build_where, sizes, u8},
-      {"where_bits", build_where, sizes, bit},
+      {"where_by_bits", build_where, sizes, bit},
   };
 }
 

@@ -66,10 +66,11 @@ double* Workload::add_result() { return result = add_output(DType::f64, 1).as<do
 // The masks are windows on one pool. Small ones lie side by side. Large ones overlap, since one of
 // them is already too long to learn, and more would only add to the working set.
 const Masks& Workload::add_masks(Index size, const Density& fill) {
-  constexpr Index pool_bytes = 128 * kib;
+  // Far from half set, code branches on whole words, and a predictor learns more of those.
+  const Index pool_bytes = fill.name == half_set.name ? 128 * kib : 512 * kib;
   constexpr Index most_turns = 64;
   const Index lines = (bytes_of(mask_dtype, size) + cache_line - 1) / cache_line;
-  const Index step = std::min(lines * cache_line, pool_bytes / 2);
+  const Index step = std::min(lines * cache_line, 64 * kib);
   const Index turns = std::min(pool_bytes / step, most_turns);
   const Index entries_per_byte = mask_dtype == bit ? 8 : 1;
   const Array pool =

@@ -36,11 +36,11 @@ struct Sweep {
 
 Sweep short_sweep(const Case& one, DType dtype, Index largest) {
   const bool stands_for_its_family =
-      is_among(one, {"compare", "pack", "minimum4_winner", "compress", "compress_bits", "expand",
+      is_among(one, {"compare", "pack", "minimum4_winner", "compress", "compress_by_bits", "expand",
                      "where", "reverse", "mirror_rgb", "causal_mask", "mse", "cross_entropy"});
   if (!stands_for_its_family || dtype != one.dtypes.front()) return {};
   Sweep sweep{ladder(smallest_working_set, 4, largest)};
-  sweep.densities = is_among(one, {"compress", "compress_bits", "expand"});
+  sweep.densities = is_among(one, {"compress", "compress_by_bits", "expand"});
   if (is_among(one, {"compress", "reverse", "cross_entropy"})) sweep.threaded_sizes = {largest};
   return sweep;
 }

@@ -80,7 +80,7 @@ std::vector<Side> compress_spellings(const Workload& work) {
 }  // namespace
 
 std::vector<Side> LANEWISE_SPELLINGS(std::string_view case_name, const Workload& work) {
-  if (case_name == "expand_bits") return {spelled<float>(work, load_expand)};
+  if (case_name == "expand_by_bits") return {spelled<float>(work, load_expand)};
   if (work.dtype == DType::u8) return compress_spellings<uint8_t>(work);
   return compress_spellings<float>(work);
 }

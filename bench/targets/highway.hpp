@@ -7,8 +7,8 @@
 
 namespace lanewise::bench {
 
-/// Highway's spellings of `compress_bits` (f32 or u8) or `expand_bits` (f32), on the arrays of
-/// `work`, whose elements are a multiple of 64.
+/// Highway's spellings of `compress_by_bits` (f32 or u8) or `expand_by_bits` (f32), on the arrays
+/// of `work`, whose elements are a multiple of 64.
 using Spellings = std::vector<Side>(std::string_view case_name, const Workload& work);
 
 // highway.cpp is built once for each of these, where Highway is installed.

@@ -113,7 +113,8 @@ void add_in_cache(const Group& group) {
   add_floors(group);
   group.add({"causal_mask"}, copy(), {Goal::speed, 0.8});
   group.add({"cross_entropy"}, copy(), {Goal::time, 7});
-  for (const Call& call : {Call{"compress_bits"}, {"compress_bits", u8}, {"expand_bits"}}) {
+  for (const Call& call :
+       {Call{"compress_by_bits"}, {"compress_by_bits", u8}, {"expand_by_bits"}}) {
     group.add(call, highway(best_highway), {Goal::speed, 1});
   }
   const std::vector<Call> calls{{"compress"},        {"compress", u8}, {"expand"},
@@ -125,13 +126,13 @@ void add_in_cache(const Group& group) {
 
 void add_avx2(const Group& group) {
   group.add({"compress"}, loop("scalar"), {Goal::speed, 2.5});
-  group.add({"compress_bits"}, highway(avx2_highway), {Goal::speed, 1});
+  group.add({"compress_by_bits"}, highway(avx2_highway), {Goal::speed, 1});
 }
 
 void add_densities(const Group& group) {
   for (const DType dtype : {f32, u8}) {
     for (const Density& density : densities) {
-      group.add({"compress_bits", dtype, in_cache, density}, highway(best_highway),
+      group.add({"compress_by_bits", dtype, in_cache, density}, highway(best_highway),
                 {Goal::speed, 0.95}, "/density:" + std::string(density.name));
     }
   }
