@@ -24,8 +24,7 @@ Bool<U> takes_over(Vec<U> x, Vec<U> best) {
 
 /// `n` is a multiple of `vector_bytes`, so that each step fills a vector of winners.
 template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
-[[gnu::flatten, gnu::noinline]] void whole_steps(const Source* inputs, int count, Index n,
-                                                 std::byte* out, std::byte* winner) {
+void reduce_steps(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
   for (Index i = 0; i < n; i += vector_bytes) {
     const std::byte* const first = inputs[0].at(i);
     auto best = array_of<sizeof(U)>([&](Index v) { return load<U>(first + v * vector_bytes); });
@@ -51,6 +50,17 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
     }
     if constexpr (WithWinner) store(winner + i, best_input);
   }
+}
+
+template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
+[[gnu::flatten, gnu::noinline]] void whole_steps(const Source* inputs, int count, Index n,
+                                                 std::byte* out, std::byte* winner) {
+  // Two inputs do too little in a step to hide the loop over them, so they get a copy without it.
+  if (unrolled && !WithWinner && count == 2) {
+    const std::array pair{inputs[0], inputs[1]};
+    return reduce_steps<U, TakesOver, false>(pair.data(), 2, n, out, nullptr);
+  }
+  reduce_steps<U, TakesOver, WithWinner>(inputs, count, n, out, winner);
 }
 
 /// Calls `steps` on the body, and on a padded copy of the tail.
