@@ -4,7 +4,17 @@
 
 namespace lanewise::detail {
 
+namespace {
+
+Index count_all(const Execution& execution, const Geometry& array, auto count) {
+  const Chunks chunks(execution, array.size, bytes_of(array));
+  return chunks.count() == 1 ? count(0, array.size) : Tally(chunks, count).total();
+}
+
+}  // namespace
+
 Index count_set(const Flat& mask, Index begin, Index end) {
+  if (mask.is_contiguous()) return kernels().mask.count(mask_run(mask, begin), end - begin);
   Index total = 0;
   walk(
       end - begin, [&](Index n, MaskSource run) { total += kernels().mask.count(run, n); },
@@ -15,11 +25,12 @@ Index count_set(const Flat& mask, Index begin, Index end) {
 Index count_set(const Geometry& mask, const Execution& execution) {
   const Flat entries = elementwise(mask, mask);
   const auto count = [&](Index begin, Index end) { return count_set(entries, begin, end); };
-  return Tally(Chunks(execution, mask.size, bytes_of(mask)), count).total();
+  return count_all(execution, mask, count);
 }
 
 Index count_within(const Flat& x, DType dtype, Interval interval, Index begin, Index end) {
   const auto count = kernels().compare.of[dtype].count_within;
+  if (x.is_contiguous()) return count({x.data + begin * x.size, x.size}, interval, end - begin);
   Index total = 0;
   walk(
       end - begin, [&](Index n, Source run) { total += count(run, interval, n); },
@@ -37,13 +48,15 @@ std::optional<Outlier> first_outlier(const Geometry& array, Index highest,
   const auto count = [&](Index begin, Index end) {
     return count_within(values, array.type.dtype(), outside, begin, end);
   };
-  if (Tally(Chunks(execution, array.size, bytes_of(array)), count).total() == 0) return {};
+  constexpr Index few = 16;  // quicker to read than to pad to a vector pass
+  if (array.size > few && count_all(execution, array, count) == 0) return {};
 
   Cursor<1> cursor(values.runs, 0);
-  for (Index position = 0;; ++position, cursor.advance(1)) {
+  for (Index position = 0; position < array.size; ++position, cursor.advance(1)) {
     const Index value = read_integer(values.data + cursor.offsets()[0], size);
     if (value < 0 || value > highest) return Outlier{position, value};
   }
+  return {};
 }
 
 }  // namespace lanewise::detail

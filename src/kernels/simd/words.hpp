@@ -116,12 +116,19 @@ void write_mask(auto words, Index n, MaskSink out) {
   });
 }
 
+/// Reads four quarters side by side. With nothing to write, one stream keeps too few cache misses
+/// in flight to use the memory's bandwidth.
 Index count_set(auto words, Index n) {
+  const Index quarter = n / (4 * word_bits) * word_bits;
   Index count = 0;
-  Index i = 0;
-#pragma GCC unroll 2
-  for (; i + word_bits <= n; i += word_bits) count += std::popcount(words(i, Whole{}));
-  return i < n ? count + std::popcount(words(i, n - i)) : count;
+  for (Index i = 0; i < quarter; i += word_bits) {
+#pragma GCC unroll 4
+    for (Index k = 0; k < 4; ++k) count += std::popcount(words(k * quarter + i, Whole{}));
+  }
+  for_each_step<word_bits>(n - 4 * quarter, [&](Index i, auto left) {
+    count += std::popcount(words(4 * quarter + i, left));
+  });
+  return count;
 }
 
 }  // namespace lanewise::LANEWISE_TIER
