@@ -73,21 +73,26 @@ template <class T, auto Formula>
   return sum_steps<T, word_bits>(pairs.n, [&](Index i, auto left) {
     const Word word = words(i, left);
     Vec<T> sum(T{0});
+    const auto score = [&](Index j, auto rest, auto counted) {
+      const Index at = (i + j) * sizeof(T);
+      const Terms<T> terms =
+          Formula(load<T>(pairs.x + at, rest), load<T>(pairs.target + at, rest), beta);
+      const Vec<T> loss = counted(terms.loss);
+      sum += loss;
+      if (pairs.each != nullptr) store(pairs.each + at, loss, rest);
+      if (pairs.grad != nullptr) store(pairs.grad + at, counted(terms.slope * grad_scale), rest);
+    };
+    // Masking takes as many instructions as the cheaper formulas do.
+    if (unrolled && is_whole<decltype(left)> && word == all_set && pairs.each == nullptr) {
+#pragma GCC unroll 2
+      for (Index j = 0; j < word_bits; j += lanes<T>) score(j, Whole{}, std::identity{});
+      return sum;
+    }
     Index count = word_bits;
     if constexpr (!is_whole<decltype(left)>) count = left;
 #pragma GCC unroll 1
     for (Index j = 0; j < count; j += lanes<T>) {
-      const Index at = (i + j) * sizeof(T);
-      const auto rest = left - j;
-      const auto counted = lanes_where<T>(word >> j);
-      const Terms<T> terms =
-          Formula(load<T>(pairs.x + at, rest), load<T>(pairs.target + at, rest), beta);
-      const Vec<T> loss = or_zero(counted, terms.loss);
-      sum += loss;
-      if (pairs.each != nullptr) store(pairs.each + at, loss, rest);
-      if (pairs.grad != nullptr) {
-        store(pairs.grad + at, or_zero(counted, terms.slope * grad_scale), rest);
-      }
+      score(j, left - j, [kept = lanes_where<T>(word >> j)](Vec<T> x) { return or_zero(kept, x); });
     }
     return sum;
   });

@@ -11,11 +11,6 @@ Shape index_of(Index position, const Shape& shape) {
   return index;
 }
 
-void LossCall::check_float(const Arg& arg) const {
-  const DType dtype = arg->type.dtype();
-  if (dtype < DType::f16 || dtype > DType::f64) check.fail_dtype(arg, {"f16, bf16, f32 or f64"});
-}
-
 void LossCall::check_options(const Arg& items) const {
   if (mask_) {
     const Arg mask("mask", *mask_);

@@ -32,7 +32,7 @@ class PairLoss {
         real_(needs_f64 ? DType::f64 : real_type(call.x->type.dtype())),
         kernels_(kernels().loss.pairs[real_]),
         x_(call.x.array, real_),
-        target_(checked(call, {"target", target}), real_),
+        target_(Access::geometry(target), real_),
         mask_(call.mask(), target.shape()) {}
 
   void check_probabilities() const {
@@ -58,13 +58,6 @@ class PairLoss {
   }
 
  private:
-  static const Geometry& checked(const LossCall& call, const Arg& target) {
-    call.check.same_type(target, call.x);
-    call.check.same_shape(target, call.x);
-    call.check_options(target);
-    return target.array;
-  }
-
   double count() const {
     const Geometry* const mask = call_.mask();
     const Index n = call_.x->size;
@@ -126,33 +119,73 @@ class PairLoss {
   MaskBlocks mask_;
 };
 
+void check_target(const LossCall& call, const Arg& target) {
+  call.check.same_type(target, call.x);
+  call.check.same_shape(target, call.x);
+  call.check_options(target);
+}
+
+/// Whether one call of a kernel can take all the pairs where they lie.
+bool is_one_block(const LossCall& call, const View& target) {
+  const auto lies_plain = [](const Geometry* out) { return out == nullptr || out->contiguous; };
+  const DType dtype = target.dtype();
+  return call.mask() == nullptr && dtype == real_type(dtype) && target.size() > 0 &&
+         target.size() <= block_length(dtype) && call.x->contiguous && target.is_contiguous() &&
+         lies_plain(call.grad()) && lies_plain(call.each());
+}
+
+double sum_block(Formula formula, const LossCall& call, const View& target, double beta = 0,
+                 double grad_scale = 0, const Geometry* each = nullptr,
+                 const Geometry* grad = nullptr) {
+  const auto data = [](const Geometry* out) {
+    return out != nullptr ? const_cast<std::byte*>(out->data) : nullptr;
+  };
+  return (kernels().loss.pairs[target.dtype()].*
+          formula)({call.x->data, Access::geometry(target).data, MaskBlocks::all_set, target.size(),
+                    beta, grad_scale, data(each), data(grad)});
+}
+
+Loss score(Formula formula, const LossCall& call, const View& target, double beta = 0) {
+  if (!is_one_block(call, target)) return PairLoss(call, target).reduce(formula, beta);
+  return call.reduce(static_cast<double>(target.size()), [&](const Geometry* grad, double scale) {
+    return sum_block(formula, call, target, beta, scale, call.each(), grad);
+  });
+}
+
 }  // namespace
 
 Loss mse(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("mse", x, options);
-  return PairLoss(call, target).reduce(&PairKernels::mse);
+  check_target(call, {"target", target});
+  return score(&PairKernels::mse, call, target);
 }
 
 Loss l1(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("l1", x, options);
-  return PairLoss(call, target).reduce(&PairKernels::l1);
+  check_target(call, {"target", target});
+  return score(&PairKernels::l1, call, target);
 }
 
 Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options) {
   const LossCall call("smooth_l1", x, options);
   const double beta = options.beta;
   if (!(beta >= 0)) call.check.fail({"beta is ", beta, ", but needs to be 0 or more"});
-  if (beta == 0) return PairLoss(call, target).reduce(&PairKernels::l1);
+  check_target(call, {"target", target});
+  if (beta == 0) return score(&PairKernels::l1, call, target);
   using Single = std::numeric_limits<float>;
-  const bool needs_f64 = beta < Single::min() || beta > Single::max();
-  return PairLoss(call, target, needs_f64).reduce(&PairKernels::smooth_l1, beta);
+  if (beta < Single::min() || beta > Single::max()) {
+    return PairLoss(call, target, true).reduce(&PairKernels::smooth_l1, beta);
+  }
+  return score(&PairKernels::smooth_l1, call, target, beta);
 }
 
 Loss bce(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("bce", x, options);
-  const PairLoss loss(call, target);
-  loss.check_probabilities();
-  return loss.reduce(&PairKernels::bce);
+  check_target(call, {"target", target});
+  if (!is_one_block(call, target) || sum_block(&PairKernels::improbable, call, target) != 0) {
+    PairLoss(call, target).check_probabilities();
+  }
+  return score(&PairKernels::bce, call, target);
 }
 
 }  // namespace lanewise
