@@ -1,6 +1,5 @@
 #include "lanewise/nn/squeeze.hpp"
 
-#include "lanewise/squeeze.hpp"
 #include "nn/shared.hpp"
 
 namespace lanewise::nn {
@@ -22,17 +21,26 @@ Shape squeezed(const Tensor& input, const SqueezeOptions& options) {
   const int first = batch_axes(input, options.num_input_dims);
   const int count = input.rank() - first;
   const int chosen = options.dim ? first + place("Squeeze", *options.dim, count) : -1;
-  Axes dropped;
-  for (int axis = first; axis < input.rank() && dropped.size() < count - 1; ++axis) {
-    if (input.shape()[axis] == 1 && (!options.dim || axis == chosen)) dropped.push_back(axis);
+  Shape shape;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    const bool is_only_one_left = axis == input.rank() - 1 && shape.size() == first;
+    const bool drops =
+        axis >= first && input.shape()[axis] == 1 && (!options.dim || axis == chosen);
+    if (!drops || is_only_one_left) shape.push_back(input.shape()[axis]);
   }
-  return squeeze(input, dropped).shape();
+  return shape;
 }
 
 Shape unsqueezed(const Tensor& input, const UnsqueezeOptions& options) {
   const int first = batch_axes(input, options.num_input_dims);
   const int axis = first + place("Unsqueeze", options.dim, input.rank() - first + 1);
-  return unsqueeze(input, {axis}).shape();
+  if (input.rank() == max_rank) {
+    Check("Unsqueeze").fail({"input has rank ", max_rank, ", which leaves no room for an axis"});
+  }
+  Shape shape;
+  for (int i = 0; i <= input.rank(); ++i)
+    shape.push_back(i == axis ? 1 : input.shape()[i - (i > axis)]);
+  return shape;
 }
 
 }  // namespace

@@ -61,10 +61,15 @@ Tensor Tensor::copy_of(const View& view) {
 
 Tensor Tensor::reshape(const Shape& shape) const {
   if (shape == this->shape()) return *this;
-  if (const std::int64_t needed = bytes_of(shape, DType::u8); needed != size()) {
+  const auto require_size = [&](std::int64_t needed) {
+    if (needed == size()) return;
     Check("Tensor").fail({"shape ", shape, " needs ", needed, " elements, but there are ", size()});
-  }
-  return {storage_, data(), type(), shape};
+  };
+  // A view of no memory would complain of that instead.
+  if (data() == nullptr) require_size(bytes_of(shape, DType::u8));
+  Tensor result(storage_, data(), type(), shape);
+  require_size(result.size());
+  return result;
 }
 
 Tensor Tensor::slice(std::int64_t begin, std::int64_t end) const {

@@ -296,6 +296,11 @@ TEST_CASE("Modules of one tensor refuse an axis or a gradient that does not fit"
   check_refused([&] { nn::Squeeze({.dim = 2}).forward(x); }, {"Squeeze", "dim is 2", "-2 to 1"});
   check_refused([&] { nn::Squeeze({.dim = 0}).forward(x[0][0]); }, {"no axes"});
   check_refused([&] { nn::Unsqueeze({.dim = 3}).forward(x); }, {"Unsqueeze", "dim is 3"});
+  check_refused(
+      [] {
+        nn::Unsqueeze().forward(Tensor::zeros({1, 1, 1, 1, 1, 1, 1, 1}));
+      },
+      {"Unsqueeze", "rank 8"});
   check_refused([&] { nn::Reverse({.dim = 2, .in_place = true}).forward(x); }, {"2"}, {x});
   const auto check = [&](nn::Module&& module) {
     check_refused([&] { module.backward(x, dy); }, {"grad_output", "[3, 2]"}, {dy});
