@@ -10,7 +10,7 @@
 //   compress_store(to, vector, bits)  the selected lanes, packed; may write a whole vector
 //   expand_load(from, bits, others)   its inverse; may read a whole vector
 //   reversed(vector)                  the lanes in the opposite order
-//   ByteShuffle                       any permutation of `ByteShuffle::width` bytes
+//   ByteShuffle                       any permutation of a vector's bytes, from memory to memory
 //   stream_store(to, vector)          an aligned store past the caches
 //   stream_fence()                    orders those stores before later ones
 

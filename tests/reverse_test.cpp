@@ -49,6 +49,23 @@ TEST_CASE("pixels of 1 to 16 bytes mirror at every width, in place too", "[rever
   }
 }
 
+TEST_CASE("elements at every short stride are gathered, either way", "[reverse]") {
+  sweep({DType::u8, DType::f16, opaque(3), DType::f32, DType::f64, opaque(12)}, [](Trial& trial) {
+    const std::int64_t size = trial.type().size();
+    const std::int64_t n = std::min<std::int64_t>(reference::product(trial.shape()), 300);
+    const std::int64_t step = trial.random().between(1, 34 / size + 1);
+    trial.note("step", step);
+    // The first and the last element lie against the ends of the buffer.
+    const Shape span{n == 0 ? 0 : (n - 1) * step + 1};
+    const Placed& memory = trial.place(trial.random_values(trial.type(), span), Layout{});
+    const View x(memory.view().data(), trial.type(), {n}, {step * size});
+    const Axes axes = trial.choose("reversed", std::array{false, true}) ? Axes{0} : Axes{};
+    const Placed& out = trial.output(trial.type(), {n});
+    reverse(x, axes, out.view(), {trial.execution()});
+    trial.expect(out, reference::reverse(reference::load(x), axes));
+  });
+}
+
 TEST_CASE("reverse_sequences matches the reference", "[reverse]") {
   sweep({DType::u8, DType::f16, DType::f32, DType::f64, opaque(3), opaque(100)}, [](Trial& trial) {
     Random& random = trial.random();

@@ -179,19 +179,24 @@ Vec<U> reversed(Vec<U> vector) {
   return _mm256_permute2x128_si256(halves, halves, 1);
 }
 
-/// Half a vector wide, since vpshufb cannot cross the middle.
+/// vpshufb cannot cross the middle, so each half of the source is broadcast and shuffled on its
+/// own.
 class ByteShuffle {
  public:
-  static constexpr Index width = 16;
-
-  explicit ByteShuffle(const std::array<u8, width>& control) : control_(load_16(&control)) {}
+  // An index with its top bit set selects zero.
+  explicit ByteShuffle(Vec<u8> control) : low_(control + u8{0x70}), high_(control - u8{0x10}) {}
 
   void operator()(std::byte* to, const std::byte* from) const {
-    store_16(to, _mm_shuffle_epi8(load_16(from), control_));
+    const auto pick = [](const std::byte* half, __m256i control) {
+      return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_16(half)), control);
+    };
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
+                        _mm256_or_si256(pick(from, low_), pick(from + 16, high_)));
   }
 
  private:
-  __m128i control_;
+  __m256i low_;
+  __m256i high_;
 };
 
 inline void stream_store(std::byte* to, Vec<u8> vector) {

@@ -81,10 +81,7 @@ Vec<U> reversed(Vec<U> vector) {
 
 class ByteShuffle {
  public:
-  static constexpr Index width = 64;
-
-  explicit ByteShuffle(const std::array<u8, width>& control)
-      : control_(_mm512_loadu_si512(&control)) {}
+  explicit ByteShuffle(Vec<u8> control) : control_(control) {}
 
   void operator()(std::byte* to, const std::byte* from) const {
     _mm512_storeu_si512(to, _mm512_permutexvar_epi8(control_, _mm512_loadu_si512(from)));

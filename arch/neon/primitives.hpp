@@ -108,9 +108,7 @@ Vec<U> reversed(Vec<U> vector) {
 
 class ByteShuffle {
  public:
-  static constexpr Index width = 16;
-
-  explicit ByteShuffle(const std::array<u8, width>& control) : control_(load_16(&control)) {}
+  explicit ByteShuffle(Vec<u8> control) : control_(control) {}
 
   void operator()(std::byte* to, const std::byte* from) const {
     store_16(to, vqtbl1q_u8(load_16(from), control_));

@@ -72,16 +72,14 @@ Vec<U> reversed(Vec<U> vector) {
 
 class ByteShuffle {
  public:
-  static constexpr Index width = 4;
-
-  explicit ByteShuffle(const std::array<u8, width>& control) : control_(control) {}
+  explicit ByteShuffle(Vec<u8> control) : control_(control) {}
 
   void operator()(std::byte* to, const std::byte* from) const {
-    for (int i = 0; i < width; ++i) to[i] = from[control_[i]];
+    for (int i = 0; i < vector_bytes; ++i) to[i] = from[control_.data[i]];
   }
 
  private:
-  std::array<u8, width> control_;
+  Vec<u8> control_;
 };
 
 inline void stream_store(std::byte* to, Vec<u8> vector) { store_scalar(to, vector.data); }

@@ -76,7 +76,6 @@ template <class Row>
     std::byte* const start = to.at(row, 0);
     const Index begin = kept[row].begin * size;
     const Index end = kept[row].end * size;
-    if (to.data != from.data) prefetch_beyond(from.at(row, kept[row].begin), end - begin);
     write_run(start, 0, begin, size, fill);
     if (to.data != from.data) write_run(start, begin, end, size, Row(from.at(row, 0), size));
     write_run(start, end, columns * size, size, fill);

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "kernels/prefetch.hpp"
 #include "kernels/simd/blocks.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -82,74 +83,73 @@ void reverse_lanes(Patch to, Patch from, PatchShape shape) {
   }
 }
 
-using ShuffleControl = std::array<u8, ByteShuffle::width>;
-
-/// Reverses each of `groups` runs of `count` blocks, which start `skip` bytes into the source.
-constexpr ShuffleControl block_reversal(Index groups, Index count, Index size, Index skip) {
-  ShuffleControl control{};
-  Index group = 0;
-  Index block = count - 1;
-  Index byte = 0;
-  for (u8& source : control) {
-    source = static_cast<u8>(skip + (group * count + block) * size + byte);
-    if (++byte < size) continue;
-    byte = 0;
-    if (--block >= 0) continue;
-    block = count - 1;
-    if (++group == groups) break;
+/// Entry i of row k is i / k.
+constexpr auto quotients = [] {
+  std::array<std::array<u8, vector_bytes>, vector_bytes + 1> table{};
+  for (Index k = 1; k <= vector_bytes; ++k) {
+    for (Index i = 0; i < vector_bytes; ++i) table[k][i] = static_cast<u8>(i / k);
   }
-  return control;
-}
-
-/// By the size of a block: reverses as many as fit at the end of the source.
-constexpr auto last_blocks_reversed = [] {
-  std::array<ShuffleControl, ByteShuffle::width / 2 + 1> controls{};
-  for (Index size = 1; size < std::ssize(controls); ++size) {
-    controls[size] = block_reversal(1, ByteShuffle::width / size, size, ByteShuffle::width % size);
-  }
-  return controls;
+  return table;
 }();
 
-/// For rows of at least a shuffle's width. A shuffle reverses as many whole blocks as fit, such as
-/// 5 RGB pixels in 16 bytes, and the next one overwrites its spare bytes.
-void reverse_blocks(Patch to, Patch from, PatchShape shape) {
-  const Index blocks = ByteShuffle::width / shape.size;
-  const Index stride = blocks * shape.size;
-  const ByteShuffle shuffle(last_blocks_reversed[shape.size]);
-  const Index steps = (shape.columns * shape.size - ByteShuffle::width) / stride + 1;
+/// The shuffle whose byte i comes from `source(i)`. A spare byte may name any place.
+ByteShuffle shuffle_from(auto source) {
+  std::array<u8, vector_bytes> control;
+  for (u8 i = 0; i < vector_bytes; ++i) control[i] = static_cast<u8>(source(i)) % vector_bytes;
+  return ByteShuffle(Vec<u8>::load_unaligned(control.data()));
+}
+
+/// For rows of at least a vector, whose elements lie close together in the source. A shuffle moves
+/// as many as one load holds, such as 10 RGB pixels, and the next one overwrites its spare bytes.
+void shuffle_elements(Patch to, Patch from, PatchShape shape) {
+  const Index size = shape.size;
+  const Index count = (vector_bytes - size) / std::abs(from.stride) + 1;
+  const Index first = from.stride < 0 ? vector_bytes - size : 0;
+  const ByteShuffle shuffle = shuffle_from([&](u8 i) {
+    return static_cast<u8>(first) + i + quotients[size][i] * static_cast<u8>(from.stride - size);
+  });
+  const Index steps = (shape.columns * size - vector_bytes) / (count * size) + 1;
   for (Index row = 0; row < shape.rows; ++row) {
-    std::byte* const start = to.at(row, 0);
-    const std::byte* const source = from.at(row, 0) + shape.size - ByteShuffle::width;
-    prefetch_beyond(from.at(row, shape.columns - 1), shape.columns * shape.size);
+    if (from.stride < 0) prefetch_beyond(from.at(row, shape.columns - 1), shape.columns * size);
 #pragma GCC unroll 4
-    for (Index at = 0; at < steps * stride; at += stride) shuffle(start + at, source - at);
+    for (Index i = 0; i < steps * count; i += count)
+      shuffle(to.at(row, i), from.at(row, i) - first);
   }
-  const Index done = steps * blocks;
+  const Index done = steps * count;
   copy_one_by_one(from_element(to, 0, done), from_element(from, 0, done),
-                  {shape.rows, shape.columns - done, shape.size});
+                  {shape.rows, shape.columns - done, size});
 }
 
 /// For rows that lie end to end, several to a shuffle, as in RGB to BGR.
 void reverse_short_rows(Patch to, Patch from, PatchShape shape) {
+  const Index size = shape.size;
   const Index bytes = to.row_stride;
-  const Index rows = ByteShuffle::width / bytes;
-  const ByteShuffle shuffle(block_reversal(rows, shape.columns, shape.size, 0));
+  const ByteShuffle shuffle = shuffle_from([&](u8 i) {
+    const int column = quotients[size][i] - quotients[bytes][i] * static_cast<u8>(shape.columns);
+    return i + static_cast<u8>(bytes - size) - 2 * column * static_cast<u8>(size);
+  });
   const std::byte* const source = from.at(0, shape.columns - 1);
   Index row = 0;
-  for (; (shape.rows - row) * bytes >= ByteShuffle::width; row += rows) {
+  for (; (shape.rows - row) * bytes >= vector_bytes; row += vector_bytes / bytes) {
     shuffle(to.data + row * bytes, source + row * bytes);
   }
   copy_one_by_one(from_element(to, row, 0), from_element(from, row, 0),
-                  {shape.rows - row, shape.columns, shape.size});
+                  {shape.rows - row, shape.columns, size});
 }
 
-void reverse_rows(Patch to, Patch from, PatchShape shape) {
-  const Index bytes = shape.columns * shape.size;
-  if (is_lane_size(shape.size) && bytes >= vector_bytes) {
-    with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
-  } else if (bytes >= ByteShuffle::width && 2 * shape.size <= ByteShuffle::width) {
-    reverse_blocks(to, from, shape);
-  } else if (bytes < ByteShuffle::width && to.row_stride == bytes && from.row_stride == bytes) {
+/// Each row of `to` is contiguous, and those of `from` are not.
+void gather_rows(Patch to, Patch from, PatchShape shape) {
+  const Index size = shape.size;
+  const Index bytes = shape.columns * size;
+  const Index distance = std::abs(from.stride);
+  if (from.stride == 0 && is_lane_size(size)) {
+    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
+  } else if (from.stride == -size && is_lane_size(size) && bytes >= vector_bytes) {
+    with_lane_type(size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
+  } else if (bytes >= vector_bytes && distance >= size && 2 * distance <= vector_bytes) {
+    shuffle_elements(to, from, shape);
+  } else if (from.stride == -size && bytes < vector_bytes && to.row_stride == bytes &&
+             from.row_stride == bytes) {
     reverse_short_rows(to, from, shape);
   } else {
     copy_one_by_one(to, from, shape);
@@ -162,15 +162,9 @@ void reverse_rows(Patch to, Patch from, PatchShape shape) {
     to = mirrored(to, columns);
     from = mirrored(from, columns);
   }
-  if (to.stride == size && from.stride == size) {
-    copy_one_by_one(transposed(to), transposed(from), {1, rows, columns * size});
-  } else if (to.stride == size && from.stride == -size) {
-    reverse_rows(to, from, shape);
-  } else if (to.stride == size && from.stride == 0 && is_lane_size(size)) {
-    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
-  } else {
-    copy_one_by_one(to, from, shape);
-  }
+  if (to.stride != size) return copy_one_by_one(to, from, shape);
+  if (from.stride != size) return gather_rows(to, from, shape);
+  copy_row_by_row(transposed(to), transposed(from), {1, rows, columns * size});
 }
 
 void swap_bytes(std::byte* a, std::byte* b, Index bytes) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "kernels/prefetch.hpp"
 #include "ops/kept_rows.hpp"
 #include "ops/ports.hpp"
 
@@ -17,6 +18,8 @@ class Masker {
         column_(position % width_),
         rows_(band, position / width_),
         fill_(fill) {}
+
+  Index width() const { return width_; }
 
   void mask(const Patch& to, const Patch& from, Index runs, Index n) {
     // Runs and rows are both made of whole axes, so several runs divide a row or are made of rows.
@@ -97,7 +100,10 @@ void mask_where_it_lies(Masker& masker, const Geometry& x, const Geometry& out, 
                                         Index begin, Index end) {
   const Flat source = broadcast(x, out);
   const Flat sink(out);
+  // Of short rows, reading every line in order is faster than reading only the kept ones.
+  const bool is_short = x.contiguous && masker.width() * source.size <= tile_bytes;
   const auto step = [&](Index n, Source from, Sink to) {
+    if (is_short) prefetch_beyond(from.data, n * from.stride);
     masker.mask({to.data, to.stride, 0}, {const_cast<std::byte*>(from.data), from.stride, 0}, 1, n);
   };
   walk(end - begin, step, Reader(source, begin), Writer(sink, begin, true));

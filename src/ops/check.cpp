@@ -54,13 +54,9 @@ void Check::fail_overlap(const Arg& out, const Arg& other, const char* alternati
   fail({out.name, " overlaps ", other.name, ", but needs to be memory of its own", alternative});
 }
 
-int Check::axis(Name name, Index axis, int rank) const {
+void Check::fail_axis(Name name, Index axis, int rank) const {
   if (rank == 0) fail({name, " is ", axis, ", but an array of rank 0 has no axes"});
-  if (axis < -rank || axis >= rank) {
-    fail({name, " is ", axis, ", but needs to be from ", -rank, " to ", rank - 1, " at rank ",
-          rank});
-  }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
+  fail({name, " is ", axis, ", but needs to be from ", -rank, " to ", rank - 1, " at rank ", rank});
 }
 
 unsigned Check::distinct_axes(const Axes& axes, int rank) const {

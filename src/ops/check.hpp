@@ -111,7 +111,10 @@ class Check {
   }
 
   /// Returns the axis counted from the front.
-  int axis(Name name, Index axis, int rank) const;
+  [[gnu::always_inline]] int axis(Name name, Index axis, int rank) const {
+    if (axis < -rank || axis >= rank) fail_axis(name, axis, rank);
+    return static_cast<int>(axis < 0 ? axis + rank : axis);
+  }
 
   /// Returns a bit for each axis.
   unsigned distinct_axes(const Axes& axes, int rank) const;
@@ -150,6 +153,7 @@ class Check {
  private:
   [[noreturn, gnu::cold]] void fail_other_type(const Arg& arg, const Arg& model) const;
   [[noreturn, gnu::cold]] void fail_other_shape(const Arg& arg, const Arg& model) const;
+  [[noreturn, gnu::cold]] void fail_axis(Name name, Index axis, int rank) const;
   static bool same_view(const Geometry& a, const Geometry& b);
   void broadcasts_unequal(const Arg& arg, const Arg& to) const;
   void writable_strided(const Arg& out) const;

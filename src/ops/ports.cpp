@@ -94,11 +94,11 @@ MaskSource MaskReader::open_indirect(Index n) {
   return {tile_.data(), Form::bits, 0, flat_.inverted};
 }
 
-void Writer::write(const std::byte* from, Index n) {
-  const auto copy_run = [&](Index count, Sink to) {
-    const Patch source{const_cast<std::byte*>(from), flat_.size, 0};
+void Writer::write(Source from, Index n) {
+  const auto copy_run = [&, done = Index{0}](Index count, Sink to) mutable {
+    const Patch source{const_cast<std::byte*>(from.at(done)), from.stride, 0};
     kernels().copy.copy({to.data, to.stride, 0}, source, {1, count, flat_.size});
-    from += count * flat_.size;
+    done += count;
   };
   walk(n, copy_run, *this);
 }

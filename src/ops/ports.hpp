@@ -124,8 +124,9 @@ class Writer : public Port {
 
   void close(Index n) { direct_ ? cursor_.advance(n) : close_tile(n); }
 
-  /// Writes `n` consecutive elements.
-  void write(const std::byte* from, Index n);
+  /// Writes `n` elements, which may lie at any stride.
+  void write(Source from, Index n);
+  void write(const std::byte* from, Index n) { write({from, flat_.size}, n); }
 
  private:
   void start_streaming();

@@ -56,14 +56,6 @@ void store(std::byte* to, Vec<T> vector, Index left) {
   store_up_to(to, xsimd::bitwise_cast<u8>(vector), left * Index{sizeof(T)});
 }
 
-/// For a short run that is read backwards or in part, which the hardware's prefetchers do not
-/// follow: asks for what lies a little further on in memory, where the next rows usually are.
-inline void prefetch_beyond(const std::byte* run, Index bytes) {
-  constexpr Index distance = 2048;
-  if (bytes > 2 * distance) return;
-  for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(run + distance + at);
-}
-
 /// Unrolling the portable tier's lanes as well would gain little, and take minutes to compile.
 inline constexpr bool unrolled = vector_bytes > 8;
 

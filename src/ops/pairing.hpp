@@ -1,0 +1,67 @@
+#pragma once
+
+// What both reversals share: two arrays of one shape, walked together.
+
+#include <functional>
+
+#include "ops/check.hpp"
+#include "ops/ports.hpp"
+
+namespace lanewise::detail {
+
+/// One side of a copy or a swap.
+struct Side {
+  explicit Side(const Geometry& array)
+      : data(const_cast<std::byte*>(array.data)), strides(array.strides) {}
+
+  /// Makes the last of `extent` positions along an axis the first.
+  void flip(int axis, Index extent) {
+    if (extent <= 1) return;
+    data += (extent - 1) * strides[axis];
+    strides[axis] = -strides[axis];
+  }
+
+  std::byte* data;
+  Strides strides;
+};
+
+/// Makes an inner run that is short and contiguous in every array, such as a pixel, one element.
+/// Returns the size of an element.
+template <std::size_t N>
+Index merge_stretch(Runs<N>& runs, Index size) {
+  const auto [extent, strides] = runs.inner();
+  const bool contiguous = std::count(strides.begin(), strides.end(), size) == N;
+  if (!contiguous || extent * size > max_tiled_size) return size;
+  runs.group(extent);
+  return extent * size;
+}
+
+/// Both sides folded together, in the order of the first one's memory.
+struct Pairing {
+  Pairing(const Strides& to, const Strides& from, const Shape& shape, Index element_size)
+      : runs(fold(to, from, shape, element_size)), size(merge_stretch(runs, element_size)) {}
+
+  static Runs<2> fold(const Strides& to, const Strides& from, const Shape& shape, Index size) {
+    if (std::is_sorted(to.begin(), to.end(), std::greater()) && (to.empty() || to.end()[-1] > 0)) {
+      return {shape, {&to, &from}, size};
+    }
+    const AxisOrder order = widest_stride_first(to);
+    const Strides first = permuted(to, order);
+    const Strides second = permuted(from, order);
+    return {permuted(shape, order), {&first, &second}, size};
+  }
+
+  Runs<2> runs;
+  Index size;
+};
+
+/// Returns whether the call is in place.
+[[gnu::always_inline]] inline bool check_like_input(const Check& check, const Arg& x,
+                                                    const Arg& out) {
+  check.same_type(out, x);
+  check.same_shape(out, x);
+  check.writable(out);
+  return check.apart_or_same(out, x);
+}
+
+}  // namespace lanewise::detail
