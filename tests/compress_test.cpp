@@ -75,7 +75,9 @@ TEST_CASE("compress works in place", "[compress]") {
 TEST_CASE("compress of a bitmap writes only the bits that it keeps", "[compress]") {
   const auto body = [](Trial& trial) {
     Random& random = trial.random();
-    const Shape shape{reference::product(trial.shape())};
+    // A tile of bits is longer than any case of the sweep.
+    const std::int64_t size = reference::product(trial.shape());
+    const Shape shape{size > 4000 ? 8 * size : size};
     const auto mask = trial.mask(trial.broadcastable(shape));
     const Array selected = reference::broadcast(mask.values, shape);
     const std::int64_t kept = reference::count(selected);

@@ -37,9 +37,10 @@ struct Counted {
 /// For up to `Most` set bits. The count is fixed, since the exit of a loop would mispredict.
 template <class U, int Most>
 void pick_elements(Word word, auto values, std::byte* to) {
+  constexpr Word last = Word{1} << (word_bits - 1);  // stands in once no bit is left
 #pragma GCC unroll 16
   for (int k = 0; k < Most; ++k, word &= word - 1) {
-    store_scalar(to + k * sizeof(U), values.element(std::countr_zero(word) % word_bits));
+    store_scalar(to + k * sizeof(U), values.element(std::countr_zero(word | last)));
   }
 }
 
@@ -62,6 +63,10 @@ void copy_vectors(auto values, std::byte* to) {
 template <class U>
 [[gnu::noinline, gnu::flatten]] Index compress_near_end(Word word, auto values, Index count,
                                                         std::byte* to, Index room) {
+  if (count == word_bits && room >= word_bits) {
+    shuffle_vectors<U>(word, values, to);
+    return std::popcount(word);
+  }
   Index kept = 0;
   Index j = 0;
   for (; j + lanes<U> <= count && kept + lanes<U> <= room; j += lanes<U>) {
@@ -96,11 +101,14 @@ void compress_batch(const Batch& words, Index count, auto values_from, Index fir
       pick_elements<U, Most>(word, values, to);
     });
   };
-  // Picking an element costs about half as much as shuffling a vector.
-  constexpr bool has_many_vectors = lanes<U> <= 8;
+  // Picking an element costs about as much as shuffling a vector. Each limit lies where too many
+  // words would hold more than `Most`, and mispredict.
+  constexpr Index vectors = word_bits / lanes<U>;
   if (count <= batch_words) {
-    picking(std::integral_constant<int, 3>{});
-  } else if (has_many_vectors && count <= 8 * batch_words) {
+    picking(std::integral_constant<int, 2>{});
+  } else if (vectors > 1 && count <= 3 * batch_words) {
+    picking(std::integral_constant<int, 4>{});
+  } else if (vectors > 8 && count <= 8 * batch_words) {
     picking(std::integral_constant<int, 11>{});
   } else if (count == word_bits * batch_words) {
     for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
@@ -176,12 +184,15 @@ Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*
 
 }  // namespace
 
+Index compress_bitmap(MaskSource x, MaskSource mask, Index n, std::byte* out);
+
 extern constinit const CompressKernels compress_kernels{
     .by_mask = {{by_mask<u8>, by_mask<u16>, by_mask<u32>, by_mask<u64>, blocks_by_mask}},
     .by_interval =
         by_dtype([]<class T>() { return &by_interval<UintOf<T>, !std::is_integral_v<T>>; }),
     .positions_u32 = positions<u32>,
     .positions_i64 = positions<u64>,
+    .bitmap = compress_bitmap,
 };
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -14,6 +14,8 @@ struct CompressKernels {
   ByDType<Index (*)(Source x, Interval interval, Index n, std::byte* out, Index room)> by_interval;
   Positions* positions_u32;
   Positions* positions_i64;
+  /// Writes whole words from the first bit of `out`, which needs room for `n + 64` bits.
+  Index (*bitmap)(MaskSource x, MaskSource mask, Index n, std::byte* out);
 };
 
 }  // namespace lanewise::detail

@@ -28,19 +28,16 @@ template <class U>
 [[gnu::noinline, gnu::flatten]] void expand_near_end(Word word, const std::byte* values,
                                                      Index stock, const std::byte* others,
                                                      std::byte* to, Index count) {
-  Index used = 0;
+  // A padded copy of the last values lets every step read a whole vector.
+  const Index copied = std::max<Index>(stock - lanes<U>, 0);
+  const std::array last{load<U>(values + copied * sizeof(U), stock - copied), Vec<U>(U{0})};
+  const std::array sides{values + copied * sizeof(U), reinterpret_cast<const std::byte*>(&last)};
+  Index next = -copied;
   for_each_step<lanes<U>>(count, [&](Index j, auto left) {
     const Word bits = bits_of_vector<U>(word, j);
-    const Vec<U> background = load<U>(others + j * sizeof(U), left);
-    if (used + lanes<U> <= stock) {
-      store(to + j * sizeof(U), expand_load(values + used * sizeof(U), bits, background), left);
-      used += count_bits<lanes<U>>(bits);
-    } else {
-      store(to + j * sizeof(U), background, left);
-      for_each_set_bit(bits, [&](Index k) {
-        OnePiece<U>{}(to + (j + k) * sizeof(U), values + used++ * sizeof(U));
-      });
-    }
+    const std::byte* const from = sides[next >= 0] + next * Index{sizeof(U)};
+    store(to + j * sizeof(U), expand_load(from, bits, load<U>(others + j * sizeof(U), left)), left);
+    next += count_bits<lanes<U>>(bits);
   });
 }
 

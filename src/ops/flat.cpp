@@ -24,8 +24,7 @@ static Strides aligned_at_end(const Geometry& array, const Shape& shape) {
   return broadcast_strides(array, shape, shape.size() - array.shape.size());
 }
 
-Flat broadcast(const Geometry& array, const Geometry& model) {
-  if (array.size == model.size) return Flat(array);
+Flat broadcast_repeating(const Geometry& array, const Geometry& model) {
   return {array, model.shape, aligned_at_end(array, model.shape)};
 }
 

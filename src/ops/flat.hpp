@@ -66,8 +66,12 @@ struct Flat {
 /// along the others and along its own axes of extent 1.
 Strides broadcast_strides(const Geometry& array, const Shape& shape, int first_axis);
 
+Flat broadcast_repeating(const Geometry& array, const Geometry& model);
+
 /// `array` broadcast to the shape of `model` as in NumPy, in row-major order.
-Flat broadcast(const Geometry& array, const Geometry& model);
+[[gnu::always_inline]] inline Flat broadcast(const Geometry& array, const Geometry& model) {
+  return array.size == model.size ? Flat(array) : broadcast_repeating(array, model);
+}
 
 using AxisOrder = std::array<int, max_rank>;
 

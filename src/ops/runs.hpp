@@ -53,8 +53,8 @@ struct Runs {
   const Axis& inner() const { return axes[0]; }
 
   Index size() const {
-    Index size = 1;
-    for (int i = 0; i < rank; ++i) size *= axes[i].extent;
+    Index size = axes[0].extent;
+    for (int i = 1; i < rank; ++i) size *= axes[i].extent;
     return size;
   }
 

@@ -6,6 +6,10 @@
 
 namespace lanewise::detail {
 
+void fail_short(const Check& check, const Arg& out, int axis, Index needed) {
+  check.fail_shape(out, {"room for the ", needed, " selected along axis ", axis});
+}
+
 AxisSelection::AxisSelection(const Check& check, const Arg& spread, const Arg& mask,
                              const Arg& packed, int axis)
     : spread_(spread.array),

@@ -8,6 +8,21 @@
 
 namespace lanewise::detail {
 
+/// Returns whether the call is in place.
+[[gnu::always_inline]] inline bool check_packed_output(const Check& check, const Arg& x,
+                                                       const Arg& out) {
+  check.same_type(out, x);
+  check.writable(out);
+  if (!Check::overlap(out.array, x.array)) return false;
+  if (!x->contiguous || !out->contiguous || x->data != out->data ||
+      x->first_bit != out->first_bit) {
+    check.fail_overlap(out, x, ", or both to be contiguous from one address");
+  }
+  return true;
+}
+
+[[noreturn]] void fail_short(const Check& check, const Arg& out, int axis, Index needed);
+
 /// A mask that covers the axes of `spread` from `axis` on. In `packed` these are one axis.
 class AxisSelection {
  public:
@@ -16,6 +31,7 @@ class AxisSelection {
                 int axis);
 
   int axis() const { return axis_; }
+  const Geometry& entries() const { return mask_; }
   /// The mask, repeated along the axes that it does not cover.
   Flat mask() const {
     return {mask_, spread_.shape, broadcast_strides(mask_, spread_.shape, axis_)};

@@ -1,0 +1,114 @@
+// Compress for elements of one bit. This is pext, which is microcoded before Zen 3 and absent from
+// NEON, so each lane of a vector does it for one word.
+
+#include "kernels/simd/words.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+namespace {
+
+/// The selected bits of some words, packed at the low end of groups that grow by merging.
+struct Groups {
+  Vec<u64> bits;
+  /// In each group, the number of its bits that are not selected.
+  Vec<u64> gaps;
+};
+
+/// Merges neighbouring groups of `Half` bits. The upper one moves down by the gaps of the lower
+/// one, a power of two at a time.
+template <int Half>
+Groups merge(Groups groups) {
+  constexpr Word lowest = all_set / low_bits(2 * Half);
+  constexpr Word lower = lowest * low_bits(Half);
+  Vec<u64> upper = groups.bits & ~lower;
+  for (int power = 0; 1 << power <= Half; ++power) {
+    const Vec<u64> flag = groups.gaps >> power & lowest;
+    const Vec<u64> moving = upper & ((flag << 2 * Half) - flag);
+    upper = (upper ^ moving) | moving >> (1 << power);
+  }
+  return {(groups.bits & lower) | upper, (groups.gaps & lower) + (groups.gaps >> Half & lower)};
+}
+
+/// From bytes on, lanes can shift by counts of their own.
+Vec<u64> merge_bytes(Groups groups) {
+  Vec<u32> gaps = xsimd::bitwise_cast<u32>(groups.gaps);
+  gaps += gaps << 8;
+  gaps += gaps << 16;  // each byte now counts those below it too
+
+  const Vec<u32> bytes = xsimd::bitwise_cast<u32>(groups.bits);
+  Vec<u32> packed = bytes & 0xffU;
+  for (int k = 8; k < 32; k += 8) packed |= (bytes & 0xffU << k) >> (gaps >> (k - 8) & 0xffU);
+
+  const Vec<u64> halves = xsimd::bitwise_cast<u64>(packed);
+  const Vec<u64> lower = halves & low_bits(32);
+  return lower | (halves ^ lower) >> (xsimd::bitwise_cast<u64>(gaps) >> 24 & Word{0xff});
+}
+
+/// Writes words end to end, from the first bit of `out`.
+class WordAppender {
+ public:
+  explicit WordAppender(std::byte* out) : out_(out) {}
+
+  /// The bits of `word` from `count` on are clear.
+  void append(Word word, u64 count) {
+    const Word low = unfinished_ | word << end_ % word_bits;
+    const Word high = word >> 1 >> ~end_ % word_bits;
+    const u64 index = end_ / word_bits;
+    store_scalar(out_ + index * sizeof(Word), low);
+    end_ += count;
+    // Arithmetic, since a branch on whether the word is full would mispredict.
+    unfinished_ = high | (low & (end_ / word_bits - index - 1));
+  }
+
+  Index finish() {
+    append(0, 0);
+    return static_cast<Index>(end_);
+  }
+
+ private:
+  std::byte* out_;
+  u64 end_ = 0;
+  Word unfinished_ = 0;
+};
+
+/// Enough that a vector is loaded well after its words were stored one by one.
+constexpr Index block_words = 64;
+using WordBlock = std::array<Word, block_words>;
+
+[[gnu::noinline, gnu::flatten]] void read_block(MaskSource mask, Index first, Index n,
+                                                WordBlock& block) {
+  if (n < block_words * word_bits) block.fill(0);
+  with_words(mask, [&](MaskWords words) {
+    for_each_step<word_bits>(
+        n, [&](Index i, auto left) { block[i / word_bits] = words(first + i, left); });
+  });
+}
+
+}  // namespace
+
+[[gnu::flatten]] Index compress_bitmap(MaskSource x, MaskSource mask, Index n, std::byte* out) {
+  WordAppender kept(out);
+  for (Index first = 0; first < n; first += block_words * word_bits) {
+    const Index bits = std::min(n - first, block_words * word_bits);
+    WordBlock values;
+    WordBlock selects;
+    read_block(x, first, bits, values);
+    read_block(mask, first, bits, selects);
+
+    // A word's steps are one long chain. In several passes, several vectors are under way at once.
+    std::array<Groups, block_words / lanes<u64>> groups;
+    const Index vectors = (bits - 1) / (lanes<u64> * word_bits) + 1;
+    for (Index v = 0; v < vectors; ++v) {
+      const Vec<u64> selected = Vec<u64>::load_unaligned(&selects[v * lanes<u64>]);
+      groups[v] = merge<2>(
+          merge<1>({Vec<u64>::load_unaligned(&values[v * lanes<u64>]) & selected, ~selected}));
+    }
+    for (Index v = 0; v < vectors; ++v) groups[v] = merge<4>(groups[v]);
+    for (Index v = 0; v < vectors; ++v)
+      merge_bytes(groups[v]).store_unaligned(&values[v * lanes<u64>]);
+    for (Index w = 0; w < vectors * lanes<u64>; ++w)
+      kept.append(values[w], std::popcount(selects[w]));
+  }
+  return kept.finish();
+}
+
+}  // namespace lanewise::LANEWISE_TIER
