@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -155,6 +157,28 @@ TEST_CASE("outputs may not overlap each other", "[overlap][errors]") {
         },
         memory);
   }
+}
+
+TEST_CASE("route holds each output against every other, in any order", "[overlap][errors]") {
+  const Bytes winner{0, 1, 2, 3};
+  const Bytes grad{5, 6, 7, 8};
+  std::array starts{0, 4, 8, 12};
+  do {
+    Bytes memory(17, 9);
+    std::vector<MutableView> outs;
+    for (const int start : starts) outs.emplace_back(&memory[start], Shape{4});
+    route(winner, grad, outs);
+    for (int k = 0; k < 4; ++k) CHECK(memory[starts[k] + k] == grad[k]);
+
+    // One byte further on, any but the last in memory runs into its neighbour.
+    for (int k = 0; k < 4; ++k) {
+      if (starts[k] == 12) continue;
+      auto moved = outs;
+      moved[k] = MutableView(&memory[starts[k] + 1], {4});
+      check_overlap_refused(
+          "route", [&] { route(winner, grad, moved); }, memory);
+    }
+  } while (std::next_permutation(starts.begin(), starts.end()));
 }
 
 TEST_CASE("the same memory is not enough to be in place", "[overlap][errors]") {

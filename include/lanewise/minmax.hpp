@@ -2,10 +2,10 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <iterator>
 #include <optional>
-#include <span>
 
 #include "lanewise/export.h"
 #include "lanewise/operand.hpp"
@@ -33,86 +33,101 @@ struct MinMaxOptions {
 
 namespace detail {
 
-/// A list that makes each item when asked, so that the C interface need not allocate one. If `make`
-/// throws for an item it does so every time, and thus while the arguments are checked.
+template <class Range, class T>
+concept RangeOf = Contiguous<const Range> && std::derived_from<ItemOf<const Range>, T>;
+
+/// Borrows a list of `T`, or of a class derived from it.
 template <class T>
-struct Generated {
-  std::size_t size() const noexcept { return count; }
-  T operator[](std::size_t index) const { return make(source, index); }
+class Items {
+ public:
+  using Make = T (*)(const void* source, std::size_t index);
 
-  const void* source = nullptr;
-  std::size_t count = 0;
-  T (*make)(const void* source, std::size_t index) = nullptr;
-};
+  Items() noexcept = default;
 
-/// A container of `MutableView`, or of a class derived from it, as `Tensor` is.
-template <class Range>
-concept MutableViews =
-    Contiguous<const Range> && std::derived_from<ItemOf<const Range>, MutableView>;
+  template <RangeOf<T> Range>
+  explicit Items(const Range& items) noexcept
+      : first_(static_cast<const T*>(std::data(items))),
+        size_(std::size(items)),
+        stride_(sizeof(*std::data(items))) {}
 
-/// Borrows `items`, and hands each out as a `T`.
-template <class T, class Range>
-Generated<T> each_as(const Range& items) noexcept {
-  return {std::data(items), std::size(items), [](const void* source, std::size_t index) {
-            const MutableView& item = static_cast<const ItemOf<const Range>*>(source)[index];
-            return T(item);
-          }};
-}
+  /// Makes each item when asked, so that the C interface need not allocate a list. If `make` throws
+  /// for an item it does so every time, and thus while the arguments are checked.
+  Items(const void* source, std::size_t size, Make make) noexcept
+      : first_(source), size_(size), make_(make) {}
 
-struct Operands {
-  Operands(std::initializer_list<Operand> items) noexcept : mixed(items.begin(), items.size()) {}
+  std::int64_t size() const noexcept { return static_cast<std::int64_t>(size_); }
 
-  template <std::convertible_to<std::span<const Operand>> Range>
-  Operands(const Range& items) noexcept : mixed(items) {}
+  /// Returns `use(item)`.
+  auto visit(std::int64_t index, auto use) const {
+    const auto at = static_cast<std::size_t>(index);
+    if (make_ != nullptr) return use(make_(first_, at));
+    const void* const item = static_cast<const std::byte*>(first_) + at * stride_;
+    return use(*static_cast<const T*>(item));
+  }
 
-  template <std::convertible_to<std::span<const View>> Range>
-  Operands(const Range& items) noexcept : views(items) {}
-
-  template <MutableViews Range>
-  Operands(const Range& items) noexcept : generated(each_as<Operand>(items)) {}
-
-  Operands(const Generated<Operand>& items) noexcept : generated(items) {}
-
-  std::span<const Operand> mixed;
-  std::span<const View> views;
-  Generated<Operand> generated;
-};
-
-struct Outputs : Generated<MutableView> {
-  Outputs(std::initializer_list<MutableView> items) noexcept
-      : Generated(each_as<MutableView>(items)) {}
-
-  template <MutableViews Range>
-  Outputs(const Range& items) noexcept : Generated(each_as<MutableView>(items)) {}
-
-  Outputs(const Generated& items) noexcept : Generated(items) {}
+ private:
+  const void* first_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t stride_ = 0;
+  Make make_ = nullptr;
 };
 
 }  // namespace detail
 
 /// A parameter that takes braces around views and scalars, or a span, vector or array of `Operand`,
 /// `View`, `MutableView` or `Tensor`. It borrows its items, so do not keep one.
-using Operands = detail::Operands;
+class Operands {
+ public:
+  Operands(std::initializer_list<Operand> items) noexcept : mixed_(items) {}
+
+  template <detail::RangeOf<Operand> Range>
+  Operands(const Range& items) noexcept : mixed_(items) {}
+
+  template <detail::RangeOf<View> Range>
+  Operands(const Range& items) noexcept : views_(items) {}
+
+  Operands(const detail::Items<Operand>& items) noexcept : mixed_(items) {}
+
+ private:
+  friend detail::Access;
+
+  // One of these is empty.
+  detail::Items<Operand> mixed_;
+  detail::Items<View> views_;
+};
 
 /// Likewise for braces around writable views, or a container of `MutableView` or `Tensor`.
-using Outputs = detail::Outputs;
+class Outputs {
+ public:
+  Outputs(std::initializer_list<MutableView> items) noexcept : views_(items) {}
+
+  template <detail::RangeOf<MutableView> Range>
+  Outputs(const Range& items) noexcept : views_(items) {}
+
+  Outputs(const detail::Items<MutableView>& items) noexcept : views_(items) {}
+
+ private:
+  friend detail::Access;
+
+  detail::Items<MutableView> views_;
+};
 
 /// The element-wise minimum of one or more inputs, in one pass over memory. Each result is an
 /// input's element, bit for bit; the earliest input wins a tie, and +0 ties with -0.
 ///
 /// Arrays have `out`'s dtype and broadcast to it. A scalar is rounded to a float dtype, and must
 /// fit an integer one exactly. Works in place.
-LANEWISE_API void minimum(Operands inputs, const MutableView& out,
+LANEWISE_API void minimum(const Operands& inputs, const MutableView& out,
                           const MinMaxOptions& options = {});
 
 /// The counterpart of `minimum`.
-LANEWISE_API void maximum(Operands inputs, const MutableView& out,
+LANEWISE_API void maximum(const Operands& inputs, const MutableView& out,
                           const MinMaxOptions& options = {});
 
 /// The gradient of `minimum` and `maximum`: `outs[k]` gets `grad` where `winner` is k, and zero
 /// bytes elsewhere. `winner` is u8 or i32, and a value that names no output is an error. The
 /// outputs have its shape and `grad`'s dtype; `grad` broadcasts, and may be one of them.
-LANEWISE_API void route(const View& winner, const View& grad, Outputs outs,
+LANEWISE_API void route(const View& winner, const View& grad, const Outputs& outs,
                         const Options& options = {});
 
 }  // namespace lanewise

@@ -65,8 +65,9 @@ class Dims {
   constexpr const std::int64_t* end() const noexcept { return begin() + size_; }
 
   friend constexpr bool operator==(const Dims& a, const Dims& b) noexcept {
-    if (a.size_ != b.size_) return false;
-    for (int i = 0; i < a.size_; ++i) {
+    // Unused entries are 0, so the first needs no loop.
+    if (a.size_ != b.size_ || a[0] != b[0]) return false;
+    for (int i = 1; i < a.size_; ++i) {
       if (a[i] != b[i]) return false;
     }
     return true;

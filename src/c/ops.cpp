@@ -15,13 +15,13 @@ lw::MinMaxOptions to_minmax_options(const lw_minmax_options* options) {
 
 // Lists have any length, so their items are converted when they are asked for.
 
-lw::detail::Generated<lw::Operand> to_inputs(const lw_value* inputs, size_t count) {
+lw::detail::Items<lw::Operand> to_inputs(const lw_value* inputs, size_t count) {
   return {to_span(inputs, count, "inputs").data(), count, [](const void* items, size_t i) {
             return to_operand(static_cast<const lw_value*>(items)[i], {"inputs", i});
           }};
 }
 
-lw::detail::Generated<lw::MutableView> to_outs(const lw_view* outs, size_t count) {
+lw::detail::Items<lw::MutableView> to_outs(const lw_view* outs, size_t count) {
   return {to_span(outs, count, "outs").data(), count, [](const void* items, size_t i) {
             return to_view(static_cast<const lw_view*>(items) + i, {"outs", i});
           }};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lanewise/mask.hpp"
+#include "lanewise/minmax.hpp"
 #include "lanewise/operand.hpp"
 #include "lanewise/view.hpp"
 
@@ -15,6 +16,10 @@ struct Access {
     return operand.is_scalar_ ? nullptr : &operand.view_;
   }
   static const Scalar& scalar(const Operand& operand) { return operand.scalar_; }
+
+  static const Items<Operand>& mixed(const Operands& list) { return list.mixed_; }
+  static const Items<View>& views(const Operands& list) { return list.views_; }
+  static const Items<MutableView>& views(const Outputs& list) { return list.views_; }
 };
 
 }  // namespace lanewise::detail

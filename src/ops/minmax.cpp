@@ -98,19 +98,16 @@ class Extremum {
     });
   }
 
-  Index count() const {
-    return std::ssize(inputs_.mixed) + std::ssize(inputs_.views) + std::ssize(inputs_.generated);
-  }
+  Index count() const { return count_; }
 
   /// Calls `use` with input k, as a `View` or a `Scalar`.
   template <class Use>
   std::invoke_result_t<Use, View> with_input(Index k, Use use) const {
-    const auto either = [&](const Operand& operand) {
+    if (Access::views(inputs_).size() != 0) return Access::views(inputs_).visit(k, use);
+    return Access::mixed(inputs_).visit(k, [&](const Operand& operand) {
       const View* array = Access::view(operand);
       return array != nullptr ? use(*array) : use(Access::scalar(operand));
-    };
-    if (!inputs_.views.empty()) return use(inputs_.views[k]);
-    return inputs_.mixed.empty() ? either(inputs_.generated[k]) : either(inputs_.mixed[k]);
+    });
   }
 
   Flat input(Index k) const {
@@ -211,6 +208,7 @@ class Extremum {
   const Operands& inputs_;
   Arg out_;
   const MinMaxOptions& options_;
+  Index count_ = Access::views(inputs_).size() + Access::mixed(inputs_).size();
   Index bytes_ = bytes_of(out_.array);
   bool in_place_ = false;
   // Whether a single call of the kernel could do it all, and on which runs.
@@ -218,14 +216,22 @@ class Extremum {
   std::array<Source, group_size> runs_;
 };
 
-}  // namespace
-
-void minimum(Operands inputs, const MutableView& out, const MinMaxOptions& options) {
-  Extremum("minimum", inputs, out, options).run(kernels().minmax.minimum);
+// Flattened, so that the checks keep their findings in registers.
+[[gnu::flatten, gnu::noinline]] void reduce_extremum(const char* call,
+                                                     const ByDType<MinMaxKernels::ByNan>& table,
+                                                     const Operands& inputs, const MutableView& out,
+                                                     const MinMaxOptions& options) {
+  Extremum(call, inputs, out, options).run(table);
 }
 
-void maximum(Operands inputs, const MutableView& out, const MinMaxOptions& options) {
-  Extremum("maximum", inputs, out, options).run(kernels().minmax.maximum);
+}  // namespace
+
+void minimum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
+  reduce_extremum("minimum", kernels().minmax.minimum, inputs, out, options);
+}
+
+void maximum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
+  reduce_extremum("maximum", kernels().minmax.maximum, inputs, out, options);
 }
 
 }  // namespace lanewise

@@ -2,6 +2,7 @@
 #include "kernels/where.hpp"
 #include "lanewise/minmax.hpp"
 #include "ops/check.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/tally.hpp"
 
 namespace lanewise {
@@ -10,28 +11,53 @@ using namespace detail;
 
 namespace {
 
-/// Returns the output that is `grad` itself, or else the last one.
-Index check_outputs(const Check& check, const Arg& winner, const Arg& grad, Outputs outs) {
-  if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
-  Index last = std::ssize(outs) - 1;
-  for (Index k = 0; k < std::ssize(outs); ++k) {
-    const MutableView view = outs[k];
-    const Arg out({"outs", k}, view);
-    check.same_type(out, grad);
-    check.same_shape(out, winner);
-    check.writable(out);
-    check.apart(out, winner);
-    if (check.apart_or_same(out, grad)) last = k;
-    for (Index earlier = 0; earlier < k; ++earlier) {
-      check.apart(out, {{"outs", earlier}, outs[earlier]});
-    }
+/// The least range that holds some arrays, so that one outside it need not be held against each.
+class Hull {
+ public:
+  /// Returns whether the array may overlap one that was added before.
+  bool add(const Geometry& array) {
+    // In bytes, where no sum wraps around.
+    const std::uint64_t begin = array.range_begin / 8;
+    const std::uint64_t end = begin + array.range_length / 8;
+    const bool meets = begin < end_ && begin_ < end;
+    begin_ = std::min(begin_, begin);
+    end_ = std::max(end_, end);
+    return meets;
   }
-  return last;
+
+ private:
+  std::uint64_t begin_ = UINT64_MAX;
+  std::uint64_t end_ = 0;
+};
+
+/// Returns the output that is `grad` itself, which has to be written last, or else -1.
+Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
+                    const Items<MutableView>& outs) {
+  if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
+  Index in_place = -1;
+  Hull hull;
+  for (Index k = 0; k < outs.size(); ++k) {
+    outs.visit(k, [&](const View& view) {
+      const Arg out({"outs", k}, view);
+      check.same_type(out, grad);
+      check.same_shape(out, winner);
+      check.writable(out);
+      check.apart(out, winner);
+      if (check.apart_or_same(out, grad)) in_place = k;
+      if (!hull.add(out.array)) return;
+      for (Index earlier = 0; earlier < k; ++earlier) {
+        outs.visit(earlier, [&](const View& other) {
+          check.apart(out, {{"outs", earlier}, other});
+        });
+      }
+    });
+  }
+  return in_place;
 }
 
 }  // namespace
 
-void route(const View& winner, const View& grad, Outputs outs, const Options& options) {
+void route(const View& winner, const View& grad, const Outputs& outs, const Options& options) {
   const Check check("route", options.execution);
   const Arg winners("winner", winner);
   const Arg gradient("grad", grad);
@@ -39,8 +65,9 @@ void route(const View& winner, const View& grad, Outputs outs, const Options& op
     check.fail_dtype(winners, {"u8 or i32"});
   }
   check.broadcasts(gradient, winners);
-  const Index count = std::ssize(outs);
-  const Index last = check_outputs(check, winners, gradient, outs);
+  const Items<MutableView>& outputs = Access::views(outs);
+  const Index count = outputs.size();
+  const Index in_place = check_outputs(check, winners, gradient, outputs);
   const Index size = grad.type().size();
   auto* const find = kernels().compare.of[winner.dtype()].within;
   auto* const select = kernels().where.select[size];
@@ -53,26 +80,38 @@ void route(const View& winner, const View& grad, Outputs outs, const Options& op
   const Flat values = broadcast(gradient.array, winners.array);
   const Flat zeros = Flat::repeated_bits(0, size, winner.size());
   const Index bytes = bytes_of(winners.array) + (count + 1) * winner.size() * size;
-  const bool stream = streams(bytes, Check::overlap(gradient.array, Access::geometry(outs[last])));
+
+  // Each tile of the inputs is read from memory once, and stays in cache for every output.
+  constexpr Index tile = 4096;
+  const auto for_each_output = [&](auto write) {
+    for (Index turn = in_place + 1; turn <= in_place + count; ++turn) {
+      const Index k = turn < count ? turn : turn - count;
+      // An output past what a u8 can name never wins.
+      const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
+                                ? Interval{0, UINT8_MAX, true}
+                                : Interval{static_cast<std::uint64_t>(k), 0, false};
+      const auto step = [&](Index n, Source index, Source value, Source zero, Sink sink) {
+        std::array<std::byte, tile / 8 + 1> won;
+        won[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+        find(index, is_k, n, {won.data(), true});
+        select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, n, sink, size);
+      };
+      write(outputs.visit(k, [](const View& out) { return Flat(Access::geometry(out)); }), step);
+    }
+  };
+  if (winner.size() <= tile) {
+    return for_each_output([&](const Flat& to, auto step) {
+      walk_all(options.execution, {bytes / count, in_place >= 0}, step, Write{to}, Read(indices),
+               Read(values), Read(zeros));
+    });
+  }
+  const bool stream = streams(bytes, in_place >= 0);
   Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
-    // Each tile of the inputs is read from memory once, and stays in cache for every output.
-    constexpr Index tile = 4096;
-    std::array<std::byte, tile / 8> won{};
     for (Index first = begin; first < end; first += tile) {
-      for (Index turn = 1; turn <= count; ++turn) {
-        const Index k = (last + turn) % count;
-        // An output past what a u8 can name never wins.
-        const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
-                                  ? Interval{0, UINT8_MAX, true}
-                                  : Interval{static_cast<std::uint64_t>(k), 0, false};
-        const auto step = [&](Index n, Source index, Source value, Source zero, Sink sink) {
-          find(index, is_k, n, {won.data(), true});
-          select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, n, sink, size);
-        };
-        const Flat to(Access::geometry(outs[k]));
+      for_each_output([&](const Flat& to, auto step) {
         walk(std::min(tile, end - first), step, Reader(indices, first), Reader(values, first),
              Reader(zeros, first), Writer(to, first, stream));
-      }
+      });
     }
   });
 }

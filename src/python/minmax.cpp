@@ -29,7 +29,7 @@ nb::tuple outputs_of(const Call& call, nb::handle out, std::size_t count) {
   return items;
 }
 
-using Extremum = void(detail::Operands, const MutableView&, const MinMaxOptions&);
+using Extremum = void(const Operands&, const MutableView&, const MinMaxOptions&);
 
 template <Extremum& function>
 nb::object extremum(nb::handle inputs, nb::handle nan, nb::handle return_winner, nb::handle out) {
