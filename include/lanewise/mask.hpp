@@ -1,11 +1,21 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "lanewise/export.h"
 #include "lanewise/view.hpp"
 
 namespace lanewise {
+
+namespace detail {
+
+/// `std::vector<bool>`, which gives no access to its memory. The constructors that refuse it have
+/// their advice on their own line, which is the one that a compiler quotes.
+template <class Range>
+concept HiddenBools = std::same_as<typename Range::value_type, bool> && !Contiguous<const Range>;
+
+}  // namespace detail
 
 /// Borrows a mask for reading. In every function a set entry selects.
 ///
@@ -17,6 +27,8 @@ class LANEWISE_API Mask {
 
   template <detail::ReadableRange Range>
   Mask(const Range& bytes) : Mask(View(bytes)) {}
+
+  Mask(const detail::HiddenBools auto&) = delete;  // Use a std::vector<std::uint8_t>.
 
   /// The same memory, read the other way round.
   Mask operator~() const noexcept {
@@ -76,6 +88,8 @@ class MutableMask : public Mask {
   template <detail::WritableRange Range>
   MutableMask(Range&& bytes)  // NOLINT(bugprone-forwarding-reference-overload): constrained
       : Mask(View(bytes)) {}
+
+  MutableMask(const detail::HiddenBools auto&) = delete;  // Use a std::vector<std::uint8_t>.
 };
 
 }  // namespace lanewise

@@ -1,11 +1,18 @@
+#include <array>
 #include <cstdint>
 #include <lanewise/lanewise.hpp>
 #include <lanewise/nn.hpp>
+#include <type_traits>
 #include <vector>
 
 #include "expect.h"
 
 namespace lw = lanewise;
+
+static_assert(!std::is_convertible_v<std::vector<bool>&, lw::Mask>);
+static_assert(!std::is_convertible_v<std::vector<bool>&, lw::MutableMask>);
+static_assert(std::is_convertible_v<std::array<bool, 4>&, lw::Mask>);
+static_assert(std::is_convertible_v<std::array<bool, 4>&, lw::MutableMask>);
 
 namespace {
 
