@@ -213,8 +213,8 @@ TEST_CASE("C: a field that was forgotten or left unwrapped is refused", "[c]") {
   const lw_view x{.data = numbers, .dtype = LW_I32, .rank = 2, .shape = {2, 2}};
   for (const std::int64_t bare : {1, 2, 3, 4}) {
     const lw_band_mask_options options{.struct_size = sizeof options, .left = {bare}};
-    CHECK(lw_band_mask(&x, &x, &options) != LW_OK);
-    CHECK(std::string(lw_last_error()).find("left") != std::string::npos);
+    check_refused(lw_band_mask(&x, &x, &options),
+                  "lw_band_mask: left needs an integer wrapped in lw_int()");
   }
   CHECK(numbers[2] == 3);
 }
@@ -333,7 +333,8 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
   SECTION("null pointers") {
     check_refused(lw_compress(nullptr, flags, out, &count, nullptr), "lw_compress: x is null");
     check_refused(lw_compress(x, nullptr, out, &count, nullptr), "lw_compress: mask is null");
-    check_refused(lw_compress(x, flags, out, nullptr, nullptr), "lw_compress: count is null");
+    check_refused(lw_compress(x, flags, out, nullptr, nullptr),
+                  "lw_compress: count is null, but is not optional");
     check_refused(lw_reverse(x, nullptr, 1, out, nullptr), "lw_reverse: axes is null");
     check_refused(lw_minimum(nullptr, 1, out, nullptr), "lw_minimum: inputs is null");
     check_refused(lw_where(flags, lw_int(0), lw_array(nullptr), out, nullptr),

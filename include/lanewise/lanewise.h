@@ -63,7 +63,7 @@ typedef struct lw_view {
   const void* data; /**< The element whose indices are all 0. */
   lw_dtype dtype;
   int32_t rank;
-  int64_t shape[LW_MAX_RANK];
+  int64_t shape[LW_MAX_RANK];   /**< The first `rank` entries count. */
   int64_t strides[LW_MAX_RANK]; /**< In bytes. */
   bool strided;                 /**< If not, the array is row-major and `strides` stay 0. */
   int64_t opaque_size;          /**< Read only for `LW_OPAQUE`. */

@@ -77,6 +77,8 @@ Int to_integer(const lw_value& value, const Name& name) {
     return static_cast<Int>(value.data.i);
   if (value.kind == LW_VALUE_UINT && std::in_range<Int>(value.data.u))
     return static_cast<Int>(value.data.u);
+  if (value.kind != LW_VALUE_INT && value.kind != LW_VALUE_UINT)
+    refuse(name, "needs an integer wrapped in lw_int()");
   refuse(name, "needs an lw_int() from " + to_string(std::numeric_limits<Int>::min()) + " to " +
                    to_string(std::numeric_limits<Int>::max()));
 }

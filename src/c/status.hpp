@@ -24,7 +24,7 @@ struct Name {
 
 template <class T>
 T& required(T* pointer, const Name& name) {
-  if (pointer == nullptr) refuse(name, "is null");
+  if (pointer == nullptr) refuse(name, "is null, but is not optional");
   return *pointer;
 }
 
