@@ -99,8 +99,9 @@ class Check {
     if (arg->shape != model->shape) fail_other_shape(arg, model);
   }
 
-  [[gnu::always_inline]] void broadcasts(const Arg& arg, const Arg& to) const {
-    if (arg->shape != to->shape) broadcasts_unequal(arg, to);
+  [[gnu::always_inline]] void broadcasts(const Arg& arg, const Arg& to,
+                                         const char* alternative = "") const {
+    if (arg->shape != to->shape) broadcasts_unequal(arg, to, alternative);
   }
 
   /// Enumerators count from 0 to `last`. Other values come from casts and from C.
@@ -155,7 +156,7 @@ class Check {
   [[noreturn, gnu::cold]] void fail_other_shape(const Arg& arg, const Arg& model) const;
   [[noreturn, gnu::cold]] void fail_axis(Name name, Index axis, int rank) const;
   static bool same_view(const Geometry& a, const Geometry& b);
-  void broadcasts_unequal(const Arg& arg, const Arg& to) const;
+  void broadcasts_unequal(const Arg& arg, const Arg& to, const char* alternative) const;
   void writable_strided(const Arg& out) const;
   std::string message(std::initializer_list<Part> first, std::initializer_list<Part> rest) const;
 

@@ -141,7 +141,7 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
       return compress_slices(check, input, selection, result, in_place, options.execution);
     }
   } else {
-    check.broadcasts(selects, input);
+    check.broadcasts(selects, input, "; to select along an axis, give the option axis");
     check.rank_1(result);
   }
 

@@ -17,7 +17,7 @@ Index check_arguments(const LossCall& call, const Arg& labels, const std::option
 
   call.check.i32_or_i64(labels);
   if (labels->shape != leading) {
-    call.check.fail_shape(labels, {"that of x without its last axis, ", leading});
+    call.check.fail_shape(labels, {"that of x without its last axis (the classes), ", leading});
   }
   call.check_options(labels);
   if (weights) {

@@ -88,7 +88,7 @@ std::uint64_t encode(const Check& check, Name name, const Scalar& value, Element
     if ((bits & ~sign_bit(type)) == infinity && overflow == Overflow::error &&
         std::isfinite(as_double(value))) {
       check.fail({name, " is ", value, ", which overflows ", type,
-                  "; it needs to be smaller, or an infinity"});
+                  "; it needs to be nearer to 0, or an infinity"});
     }
     return bits;
   }

@@ -13,6 +13,14 @@ constexpr const char* common_doc = R"(
 is NaN. `reduction` is "mean" or "sum". `grad` gets the gradient times `grad_scale`, and may be `x`
 itself. `each` gets the unreduced losses, as float32 (float64 for a float64 `x`).)";
 
+Reduction to_reduction(nb::handle object) {
+  // PyTorch's third reduction is an output here.
+  if (nb::isinstance<nb::str>(object) && to_text(object) == "none") {
+    fail_value("got 'none', needs 'mean' or 'sum'; for the unreduced losses pass each=array");
+  }
+  return static_cast<Reduction>(to_index(object, reductions));
+}
+
 // Defines `name(x, target, extras..., *, mask, reduction, grad, grad_scale, each)`.
 // `own_options(call, extras...)` gives the library's options, with the loss's own fields set.
 template <class Options, class... Extras, class... Names>
@@ -30,7 +38,7 @@ void define(nb::module_& module, const char* name, const char* target_name,
         has_labels ? call.integers({target_name, target}) : call.data({target_name, target});
     Options options = own_options(call, extras...);
     options.mask = call.optional(&Call::mask, {"mask", mask});
-    options.reduction = call.choice<Reduction>({"reduction", reduction}, reductions);
+    options.reduction = call.read({"reduction", reduction}, to_reduction);
     options.grad = call.optional(&Call::writable, {"grad", grad});
     options.grad_scale = call.read({"grad_scale", grad_scale}, to_real);
     options.each = call.optional(&Call::writable, {"each", each});
