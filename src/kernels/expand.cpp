@@ -52,7 +52,8 @@ template <class U>
     if (word == 0) {
       if (others.at(i) != to) copy_word<U>(to, others.at(i), left);
     } else if (!is_whole<decltype(left)> || used + word_bits > stock) [[unlikely]] {
-      expand_near_end<U>(word, values.at(used), stock - used, others.at(i), to,
+      // A repeated source holds no more than a word takes, whatever the stock.
+      expand_near_end<U>(word, values.at(used), std::min(stock - used, word_bits), others.at(i), to,
                          std::min(word_bits, n - i));
     } else if (word == all_set) {
       copy_word<U>(to, values.at(used), Whole{});
