@@ -99,23 +99,25 @@ ByteShuffle shuffle_from(auto source) {
   return ByteShuffle(Vec<u8>::load_unaligned(control.data()));
 }
 
-/// For rows of at least a vector, whose elements lie close together in the source. A shuffle moves
-/// as many as one load holds, such as 10 RGB pixels, and the next one overwrites its spare bytes.
-void shuffle_elements(Patch to, Patch from, PatchShape shape) {
+/// For rows of at least a vector. A shuffle reverses as many whole blocks as fit, such as 10 RGB
+/// pixels in 32 bytes, and the next one overwrites its spare bytes.
+void reverse_blocks(Patch to, Patch from, PatchShape shape) {
   const Index size = shape.size;
-  const Index count = (vector_bytes - size) / std::abs(from.stride) + 1;
-  const Index first = from.stride < 0 ? vector_bytes - size : 0;
+  const Index blocks = vector_bytes / size;
   const ByteShuffle shuffle = shuffle_from([&](u8 i) {
-    return static_cast<u8>(first) + i + quotients[size][i] * static_cast<u8>(from.stride - size);
+    return i + static_cast<u8>(vector_bytes - size) -
+           2 * quotients[size][i] * static_cast<u8>(size);
   });
-  const Index steps = (shape.columns * size - vector_bytes) / (count * size) + 1;
+  const Index stride = blocks * size;
+  const Index steps = (shape.columns * size - vector_bytes) / stride + 1;
   for (Index row = 0; row < shape.rows; ++row) {
-    if (from.stride < 0) prefetch_beyond(from.at(row, shape.columns - 1), shape.columns * size);
+    std::byte* const start = to.at(row, 0);
+    const std::byte* const source = from.at(row, 0) + size - vector_bytes;
+    prefetch_beyond(from.at(row, shape.columns - 1), shape.columns * size);
 #pragma GCC unroll 4
-    for (Index i = 0; i < steps * count; i += count)
-      shuffle(to.at(row, i), from.at(row, i) - first);
+    for (Index at = 0; at < steps * stride; at += stride) shuffle(start + at, source - at);
   }
-  const Index done = steps * count;
+  const Index done = steps * blocks;
   copy_one_by_one(from_element(to, 0, done), from_element(from, 0, done),
                   {shape.rows, shape.columns - done, size});
 }
@@ -137,23 +139,34 @@ void reverse_short_rows(Patch to, Patch from, PatchShape shape) {
                   {shape.rows - row, shape.columns, size});
 }
 
-/// Each row of `to` is contiguous, and those of `from` are not.
-void gather_rows(Patch to, Patch from, PatchShape shape) {
-  const Index size = shape.size;
-  const Index bytes = shape.columns * size;
-  const Index distance = std::abs(from.stride);
-  if (from.stride == 0 && is_lane_size(size)) {
-    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
-  } else if (from.stride == -size && is_lane_size(size) && bytes >= vector_bytes) {
-    with_lane_type(size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
-  } else if (bytes >= vector_bytes && distance >= size && 2 * distance <= vector_bytes) {
-    shuffle_elements(to, from, shape);
-  } else if (from.stride == -size && bytes < vector_bytes && to.row_stride == bytes &&
-             from.row_stride == bytes) {
+void reverse_rows(Patch to, Patch from, PatchShape shape) {
+  const Index bytes = shape.columns * shape.size;
+  if (bytes >= vector_bytes && is_lane_size(shape.size)) {
+    with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
+  } else if (bytes >= vector_bytes && 2 * shape.size <= vector_bytes) {
+    reverse_blocks(to, from, shape);
+  } else if (bytes < vector_bytes && to.row_stride == bytes && from.row_stride == bytes) {
     reverse_short_rows(to, from, shape);
   } else {
     copy_one_by_one(to, from, shape);
   }
+}
+
+/// Collects lanes in a register, as a store for each would be the limit. Loading whole vectors
+/// would read between the elements, which another thread may be writing.
+template <class U>
+void gather_lanes(Patch to, Patch from, PatchShape shape) {
+  const Index done = shape.columns - shape.columns % lanes<U>;
+  for (Index row = 0; row < shape.rows; ++row) {
+    for (Index i = 0; i < done; i += lanes<U>) {
+      const std::byte* const first = from.at(row, i);
+      const auto values =
+          array_of<lanes<U>>([&](Index k) { return load_scalar<U>(first + k * from.stride); });
+      store(to.at(row, i), std::make_from_tuple<Vec<U>>(values));
+    }
+  }
+  copy_one_by_one(from_element(to, 0, done), from_element(from, 0, done),
+                  {shape.rows, shape.columns - done, shape.size});
 }
 
 [[gnu::flatten, gnu::noinline]] void copy(Patch to, Patch from, PatchShape shape) {
@@ -162,9 +175,19 @@ void gather_rows(Patch to, Patch from, PatchShape shape) {
     to = mirrored(to, columns);
     from = mirrored(from, columns);
   }
-  if (to.stride != size) return copy_one_by_one(to, from, shape);
-  if (from.stride != size) return gather_rows(to, from, shape);
-  copy_row_by_row(transposed(to), transposed(from), {1, rows, columns * size});
+  const bool to_lanes = to.stride == size && is_lane_size(size);
+  if (to.stride == size && from.stride == size) {
+    copy_row_by_row(transposed(to), transposed(from), {1, rows, columns * size});
+  } else if (to.stride == size && from.stride == -size) {
+    reverse_rows(to, from, shape);
+  } else if (to_lanes && from.stride == 0) {
+    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
+  } else if (unrolled && to_lanes && std::abs(from.stride) < cache_line &&
+             columns * size >= 4 * vector_bytes) {
+    with_lane_type(size, [&]<class U>(U) { gather_lanes<U>(to, from, shape); });
+  } else {
+    copy_one_by_one(to, from, shape);
+  }
 }
 
 void swap_bytes(std::byte* a, std::byte* b, Index bytes) {
