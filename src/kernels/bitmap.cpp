@@ -1,6 +1,8 @@
 // Compress for elements of one bit. This is pext, which is microcoded before Zen 3 and absent from
 // NEON, so each lane of a vector does it for one word.
 
+#include <algorithm>
+
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -83,30 +85,40 @@ using WordBlock = std::array<Word, block_words>;
   });
 }
 
+/// A word's steps are one long chain. In several passes, several vectors are under way at once.
+void pack_block(WordBlock& values, const WordBlock& selects, Index vectors) {
+  std::array<Groups, block_words / lanes<u64>> groups;
+  for (Index v = 0; v < vectors; ++v) {
+    const Vec<u64> selected = Vec<u64>::load_unaligned(&selects[v * lanes<u64>]);
+    const Vec<u64> bits = Vec<u64>::load_unaligned(&values[v * lanes<u64>]);
+    groups[v] = merge<2>(merge<1>({bits & selected, ~selected}));
+  }
+  for (Index v = 0; v < vectors; ++v) groups[v] = merge<4>(groups[v]);
+  for (Index v = 0; v < vectors; ++v) {
+    merge_bytes(groups[v]).store_unaligned(&values[v * lanes<u64>]);
+  }
+}
+
 }  // namespace
 
 [[gnu::flatten]] Index compress_bitmap(MaskSource x, MaskSource mask, Index n, std::byte* out) {
   WordAppender kept(out);
   for (Index first = 0; first < n; first += block_words * word_bits) {
     const Index bits = std::min(n - first, block_words * word_bits);
-    WordBlock values;
-    WordBlock selects;
-    read_block(x, first, bits, values);
-    read_block(mask, first, bits, selects);
-
-    // A word's steps are one long chain. In several passes, several vectors are under way at once.
-    std::array<Groups, block_words / lanes<u64>> groups;
     const Index vectors = (bits - 1) / (lanes<u64> * word_bits) + 1;
-    for (Index v = 0; v < vectors; ++v) {
-      const Vec<u64> selected = Vec<u64>::load_unaligned(&selects[v * lanes<u64>]);
-      groups[v] = merge<2>(
-          merge<1>({Vec<u64>::load_unaligned(&values[v * lanes<u64>]) & selected, ~selected}));
-    }
-    for (Index v = 0; v < vectors; ++v) groups[v] = merge<4>(groups[v]);
-    for (Index v = 0; v < vectors; ++v)
-      merge_bytes(groups[v]).store_unaligned(&values[v * lanes<u64>]);
-    for (Index w = 0; w < vectors * lanes<u64>; ++w)
+    WordBlock selects;
+    read_block(mask, first, bits, selects);
+    const auto all_are = [&](Word word) {
+      return std::all_of(selects.begin(), selects.end(),
+                         [word](Word other) { return other == word; });
+    };
+    if (all_are(0)) continue;
+    WordBlock values;
+    read_block(x, first, bits, values);
+    if (!all_are(all_set)) pack_block(values, selects, vectors);
+    for (Index w = 0; w < vectors * lanes<u64>; ++w) {
       kept.append(values[w], std::popcount(selects[w]));
+    }
   }
   return kept.finish();
 }
