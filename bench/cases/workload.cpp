@@ -63,11 +63,14 @@ Array Workload::add_output(DType type, Index size) {
 
 double* Workload::add_result() { return result = add_output(DType::f64, 1).as<double>(); }
 
-// The masks are windows on one pool. Small ones lie side by side. Large ones overlap, since one of
-// them is already too long to learn, and more would only add to the working set.
+// The masks are windows on one pool. Small ones lie side by side. Large ones overlap, since more
+// would only add to the working set.
 const Masks& Workload::add_masks(Index size, const Density& fill) {
-  // Far from half set, code branches on whole words, and a predictor learns more of those.
-  const Index pool_bytes = fill.name == half_set.name ? 128 * kib : 512 * kib;
+  // Code that skips words branches once in 64 entries, so a predictor can learn a longer pool,
+  // unless the branch always goes one way.
+  const bool mixes_words =
+      fill.in_runs || (fill.share != 0 && fill.share != 0.5 && fill.share != 1);
+  const Index pool_bytes = mixes_words ? 512 * kib : 128 * kib;
   constexpr Index most_turns = 64;
   const Index lines = (bytes_of(mask_dtype, size) + cache_line - 1) / cache_line;
   const Index step = std::min(lines * cache_line, 64 * kib);
