@@ -183,7 +183,7 @@ Vec<U> reversed(Vec<U> vector) {
 /// own.
 class ByteShuffle {
  public:
-  // An index with its top bit set selects zero.
+  // These set the top bit of the other half's indices, which then select zero.
   explicit ByteShuffle(Vec<u8> control) : low_(control + u8{0x70}), high_(control - u8{0x10}) {}
 
   void operator()(std::byte* to, const std::byte* from) const {

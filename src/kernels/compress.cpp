@@ -63,6 +63,7 @@ void copy_vectors(auto values, std::byte* to) {
 template <class U>
 [[gnu::noinline, gnu::flatten]] Index compress_near_end(Word word, auto values, Index count,
                                                         std::byte* to, Index room) {
+  // The words after the last batch are mostly whole, and have room.
   if (count == word_bits && room >= word_bits) {
     shuffle_vectors<U>(word, values, to);
     return std::popcount(word);

@@ -68,9 +68,9 @@ class Extremum {
     check_.known("nan", options.nan, Nan::keep_first);
     check_.numeric(out_);
     check_.writable(out_);
-    if (count() == 0) check_.fail({"inputs is empty, but needs at least one"});
+    if (count_ == 0) check_.fail({"inputs is empty, but needs at least one"});
     if (options.winner) check_winner({"winner", *options.winner});
-    for (Index k = 0; k < count(); ++k) {
+    for (Index k = 0; k < count_; ++k) {
       with_input(k, [&](const auto& given) { check_input(k, given); });
     }
   }
@@ -79,7 +79,7 @@ class Extremum {
     auto* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
     if (one_step_ && is_small(bytes_)) {
       void* const winner = options_.winner ? options_.winner->data() : nullptr;
-      return kernel(runs_.data(), static_cast<int>(count()), out_->size,
+      return kernel(runs_.data(), static_cast<int>(count_), out_->size,
                     const_cast<std::byte*>(out_->data), static_cast<std::byte*>(winner));
     }
     run_in_chunks(kernel);
@@ -97,8 +97,6 @@ class Extremum {
       reduce(kernel, begin, end, out, &winner);
     });
   }
-
-  Index count() const { return count_; }
 
   /// Calls `use` with input k, as a `View` or a `Scalar`.
   template <class Use>
@@ -123,8 +121,8 @@ class Extremum {
   }
 
   void check_winner(const Arg& winner) {
-    if (winner->type != DType::i32 && (winner->type != DType::u8 || count() > 256)) {
-      check_.fail_dtype(winner, {"i32, or u8 for up to 256 inputs; there are ", count()});
+    if (winner->type != DType::i32 && (winner->type != DType::u8 || count_ > 256)) {
+      check_.fail_dtype(winner, {"i32, or u8 for up to 256 inputs; there are ", count_});
     }
     check_.same_shape(winner, out_);
     check_.writable(winner);
@@ -151,7 +149,7 @@ class Extremum {
 
   void reduce(MinMaxKernels::Kernel* kernel, Index begin, Index end, Writer& out,
               Writer* winner) const {
-    if (count() > group_size || (winner != nullptr && options_.winner->dtype() != DType::u8)) {
+    if (count_ > group_size || (winner != nullptr && options_.winner->dtype() != DType::u8)) {
       return reduce_in_groups(kernel, begin, end, out, winner);
     }
     reduce_at_once(kernel, begin, end, out, winner);
@@ -161,7 +159,7 @@ class Extremum {
   [[gnu::noinline]] void reduce_at_once(MinMaxKernels::Kernel* kernel, Index begin, Index end,
                                         Writer& out, Writer* winner) const {
     Group group;
-    for (Index k = 0; k < count(); ++k) group.add([&] { return input(k); }, begin);
+    for (Index k = 0; k < count_; ++k) group.add([&] { return input(k); }, begin);
     const auto step = [&](Index n, const Source* inputs, Sink best, Sink best_input = {}) {
       kernel(inputs, group.count(), n, best.data, best_input.data);
     };
@@ -184,11 +182,11 @@ class Extremum {
 
     for (Index first = begin; first < end; first += tile) {
       const Index n = std::min(tile, end - first);
-      for (Index k = 0; k < count();) {
+      for (Index k = 0; k < count_;) {
         Group group;
         const int base = k == 0 ? 0 : static_cast<int>(k - 1);
         if (k != 0) group.add([&] { return Flat(best.data(), size, n, size); }, 0);
-        for (; k < count() && group.count() < group_size; ++k) {
+        for (; k < count_ && group.count() < group_size; ++k) {
           group.add([&] { return input(k); }, first);
         }
         const auto step = [&, done = Index{0}](Index run, const Source* inputs) mutable {

@@ -140,9 +140,14 @@ double sum_block(Formula formula, const LossCall& call, const View& target, doub
   const auto data = [](const Geometry* out) {
     return out != nullptr ? const_cast<std::byte*>(out->data) : nullptr;
   };
-  return (kernels().loss.pairs[target.dtype()].*
-          formula)({call.x->data, Access::geometry(target).data, MaskBlocks::all_set, target.size(),
-                    beta, grad_scale, data(each), data(grad)});
+  return (kernels().loss.pairs[target.dtype()].*formula)({.x = call.x->data,
+                                                          .target = Access::geometry(target).data,
+                                                          .counted = MaskBlocks::all_set,
+                                                          .n = target.size(),
+                                                          .beta = beta,
+                                                          .grad_scale = grad_scale,
+                                                          .each = data(each),
+                                                          .grad = data(grad)});
 }
 
 Loss score(Formula formula, const LossCall& call, const View& target, double beta = 0) {

@@ -34,7 +34,7 @@ class Hull {
 Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
                     const Items<MutableView>& outs) {
   if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
-  Index in_place = -1;
+  Index same_as_grad = -1;
   Hull hull;
   for (Index k = 0; k < outs.size(); ++k) {
     outs.visit(k, [&](const View& view) {
@@ -43,7 +43,7 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
       check.same_shape(out, winner);
       check.writable(out);
       check.apart(out, winner);
-      if (check.apart_or_same(out, grad)) in_place = k;
+      if (check.apart_or_same(out, grad)) same_as_grad = k;
       if (!hull.add(out.array)) return;
       for (Index earlier = 0; earlier < k; ++earlier) {
         outs.visit(earlier, [&](const View& other) {
@@ -52,7 +52,7 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
       }
     });
   }
-  return in_place;
+  return same_as_grad;
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   check.broadcasts(gradient, winners);
   const Items<MutableView>& outputs = Access::views(outs);
   const Index count = outputs.size();
-  const Index in_place = check_outputs(check, winners, gradient, outputs);
+  const Index same_as_grad = check_outputs(check, winners, gradient, outputs);
   const Index size = grad.type().size();
   auto* const find = kernels().compare.of[winner.dtype()].within;
   auto* const select = kernels().where.select[size];
@@ -84,7 +84,7 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   // Each tile of the inputs is read from memory once, and stays in cache for every output.
   constexpr Index tile = 4096;
   const auto for_each_output = [&](auto write) {
-    for (Index turn = in_place + 1; turn <= in_place + count; ++turn) {
+    for (Index turn = same_as_grad + 1; turn <= same_as_grad + count; ++turn) {
       const Index k = turn < count ? turn : turn - count;
       // An output past what a u8 can name never wins.
       const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
@@ -101,11 +101,11 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   };
   if (winner.size() <= tile) {
     return for_each_output([&](const Flat& to, auto step) {
-      walk_all(options.execution, {bytes / count, in_place >= 0}, step, Write{to}, Read(indices),
-               Read(values), Read(zeros));
+      walk_all(options.execution, {bytes / count, same_as_grad >= 0}, step, Write{to},
+               Read(indices), Read(values), Read(zeros));
     });
   }
-  const bool stream = streams(bytes, in_place >= 0);
+  const bool stream = streams(bytes, same_as_grad >= 0);
   Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
     for (Index first = begin; first < end; first += tile) {
       for_each_output([&](const Flat& to, auto step) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// What compress and expand share: a "spread" array that a mask covers, and a "packed" one that
-// holds only what the mask selects.
+// What the calls that compress and expand share: a "spread" array that a mask covers, and a
+// "packed" one that holds only what the mask selects.
 
 #include "ops/check.hpp"
 #include "ops/flat.hpp"
