@@ -49,6 +49,34 @@ TEST_CASE("compress along an axis matches the reference", "[compress]") {
         [](Trial& trial) { try_compress(trial, Selection::of_slices(trial)); });
 }
 
+// The count in 512 entries chooses the method, and the count in 64 whether it can be used. No
+// thinning of the sweeps may skip a method.
+TEST_CASE("compress is right on both sides of each border between its methods", "[compress]") {
+  Random random(1);
+  const auto counts = {0, 1, 2, 3, 8, 9, 24, 25, 64, 65, 511, 512, 256};
+  Array mask(DType::boolean, {512 * (std::ssize(counts) + 12)});
+  std::int64_t batch = 0;
+  // In these the first word holds more and more, and the rest too little to call for shuffles.
+  for (std::int64_t crowd = 1; crowd <= 12; ++crowd, batch += 512) {
+    for (std::int64_t i = 1; i <= crowd; ++i) mask.set_flag(batch + 64 - i, true);
+    const std::int64_t others = crowd <= 3 ? 0 : crowd <= 5 ? 7 : 21;
+    for (std::int64_t i = 0; i < others; ++i) mask.set_flag(batch + 64 + 21 * i, true);
+  }
+  for (const int count : counts) {
+    for (int i = 0; i < count; ++i) mask.set_flag(batch + 37 * i % 512, true);
+    batch += 512;
+  }
+  for (const DType dtype : {DType::u8, DType::u16, DType::u32, DType::u64}) {
+    const Array x = random_array(dtype, mask.shape, Values::numbers, random);
+    const Array expected = reference::compress(x, mask);
+    for_each_tier([&] {
+      const Placed out(Array(dtype, expected.shape), {}, random);
+      CHECK(compress(x.view(), mask.view(), out.view()) == expected.size());
+      CHECK(out.difference(expected).empty());
+    });
+  }
+}
+
 TEST_CASE("compress works in place", "[compress]") {
   sweep(movable_types(), [](Trial& trial) {
     const auto selection =
@@ -101,6 +129,33 @@ TEST_CASE("compress of a bitmap writes only the bits that it keeps", "[compress]
     trial.expect(out, expected);
   };
   sweep({DType::boolean}, body, {.rounds = 6});
+}
+
+TEST_CASE("a bitmap keeps a last bit that is alone in its vector or its block", "[compress]") {
+  const Bytes set(513, 0xFF);
+  for_each_tier([&] {
+    for (std::int64_t whole = 64; whole <= 4096; whole *= 2) {
+      const Bits x(set.data(), {whole + 1});
+      Bytes out(whole / 8 + 1);
+      CHECK(compress(x, x, MutableBits(out.data(), {whole + 1})) == whole + 1);
+      CHECK(out.back() == 1);
+    }
+  });
+}
+
+TEST_CASE("a chunk of a sparse bitmap may fill its first byte from several tiles", "[compress]") {
+  constexpr std::int64_t kept = 18;
+  constexpr std::int64_t apart = 10'000;
+  const Bytes x(kept * apart / 8, 0xFF);
+  Bytes mask(kept * apart);
+  for (std::int64_t i = 0; i < kept; ++i) mask[i * apart] = 1;
+  for_each_tier([&] {
+    const ForcedThreads threads(2);
+    Bytes out(3);
+    CHECK(compress(Bits(x.data(), {kept * apart}), mask, MutableBits(out.data(), {kept}),
+                   {ShuffledPool(1).execution()}) == kept);
+    CHECK(out == Bytes{0xFF, 0xFF, 0x03});
+  });
 }
 
 TEST_CASE("compress_if matches the reference", "[compress]") {

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstdint>
 
+#include "lanewise/compress.hpp"
 #include "lanewise/expand.hpp"
 #include "reference/masks.hpp"
 #include "reference/select.hpp"
@@ -44,6 +46,45 @@ TEST_CASE("masked_copy matches the reference", "[expand]") {
     const Placed& dst = trial.output(trial.type(), selection.whole);
     masked_copy(values.view(), mask.argument, dst.view(), {trial.execution()});
     trial.expect(dst, reference::masked_copy(values.values(), mask.values, dst.values()));
+  });
+}
+
+TEST_CASE("expand and compress undo each other for every byte of a mask", "[expand][compress]") {
+  // Each byte comes in each of a word's eight places.
+  Array mask(DType::boolean, {256 * 64});
+  for (std::int64_t i = 0; i < mask.size(); ++i) {
+    mask.set_flag(i, ((i / 64 + i % 64 / 8 * 37) >> i % 8 & 1) != 0);
+  }
+  Random random(1);
+  for (const DType dtype : {DType::u8, DType::u16, DType::u32, DType::u64}) {
+    const Array values = random_array(dtype, {mask.size() / 2}, Values::numbers, random);
+    const Array expected = reference::masked_copy(values, mask, Array(dtype, mask.shape));
+    for_each_tier([&] {
+      Array spread(dtype, mask.shape);
+      expand(values.view(), mask.view(), spread.mutable_view());
+      CHECK(difference(spread, expected).empty());
+      Array packed(dtype, values.shape);
+      compress(spread.view(), mask.view(), packed.mutable_view());
+      CHECK(difference(packed, values).empty());
+    });
+  }
+}
+
+// Only a word that is full up to its last vector reads as far as it may.
+TEST_CASE("expand reads nothing past the last value", "[expand]") {
+  for_each_tier([] {
+    for (const ElementType type : {DType::u8, DType::u16, DType::u32, DType::u64}) {
+      for (std::int64_t count = 1; count <= 64; ++count) {
+        CAPTURE(type.size(), count);
+        const GuardedBuffer values(count * type.size(), Edge::end);
+        std::fill_n(values.data(), count * type.size(), std::byte{7});
+        Bytes mask(64);
+        std::fill_n(mask.begin(), count, 1);
+        Array out(type, {64});
+        expand(View(values.data(), type, {count}), mask, out.mutable_view());
+        CHECK(std::count(out.bytes.begin(), out.bytes.end(), std::byte{7}) == count * type.size());
+      }
+    }
   });
 }
 

@@ -178,6 +178,20 @@ TEST_CASE("halves convert exactly, and gradients round to nearest", "[loss][accu
   }
 }
 
+// Not f16, whose ties the Bochs emulator rounds the wrong way.
+TEST_CASE("a bf16 gradient halfway between two values rounds to the even one", "[loss][accuracy]") {
+  constexpr int n = 128;
+  LossCase call{LossKind::mse, Array(DType::bf16, {n}), Array(DType::bf16, {n})};
+  call.settings.reduction = Reduction::sum;
+  call.settings.grad_scale = 0.75;
+  Array expected(DType::bf16, {n});
+  for (int i = 0; i < n; ++i) {
+    call.x.set_number(i, n + i);
+    expected.set_number(i, 1.5 * (n + i));
+  }
+  for_each_tier([&] { CHECK(difference(*call.run().grad, expected).empty()); });
+}
+
 /// With a mask, and every option that the loss has.
 LossCase elaborate_case(LossKind kind, DType dtype, const Shape& shape, Random& random) {
   LossCase call = LossCase::random(kind, dtype, shape, random);

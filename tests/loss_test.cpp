@@ -41,6 +41,37 @@ TEST_CASE("losses of labels match the reference at every number of short rows", 
   sweep(floats, body, {.shrink = 7});
 }
 
+TEST_CASE("pairs that fill a block, or lie plain but for one array, are right", "[loss]") {
+  Random random(1);
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    for (const std::int64_t n : {70, 1024, 1025, 2048, 2049}) {
+      const LossCase call = LossCase::random(LossKind::mse, dtype, {n}, random);
+      for_each_tier([&] {
+        CAPTURE(to_string(dtype), n);
+        CHECK(call.fault(call.run()) == no_fault);
+      });
+    }
+    const LossCase call = LossCase::random(LossKind::mse, dtype, {70}, random);
+    for (int stepped = 0; stepped < 4; ++stepped) {
+      const Placed x(call.x, {.stepped = stepped == 0}, random);
+      const Placed target(call.target, {.stepped = stepped == 1}, random);
+      const Placed each(call.x, {.stepped = stepped == 2}, random);
+      const Placed grad(call.x, {.stepped = stepped == 3}, random);
+      const Loss loss = mse(x.view(), target.view(), {.grad = grad.view(), .each = each.view()});
+      CAPTURE(to_string(dtype), stepped);
+      CHECK(call.fault({loss, each.read(), grad.read()}) == no_fault);
+    }
+  }
+}
+
+TEST_CASE("smoothing reads the class weights of each block of a long row", "[loss]") {
+  Random random(1);
+  LossCase call = LossCase::random(LossKind::cross_entropy, DType::f64, {1100}, random);
+  call.settings.weights = random_floats(DType::f64, {1100}, 0.5, 2, random);
+  call.settings.label_smoothing = 0.2;
+  for_each_tier([&] { CHECK(call.fault(call.run()) == no_fault); });
+}
+
 TEST_CASE("what is left out affects nothing", "[loss]") {
   for_each_tier([] {
     Floats grad(4, 7);
@@ -92,6 +123,25 @@ LossCase row_of(DType dtype, const Doubles& logits, std::int64_t classes, std::i
   }
   row.target.set_number(0, label);
   return row;
+}
+
+// A peak that is missed matters only if it towers over the rest.
+TEST_CASE("the peak and the label may lie in any lane, and at either end of a block", "[loss]") {
+  const auto check_row = [](std::int64_t classes, std::int64_t peak) {
+    Doubles logits(classes);
+    logits[peak] = 1000;
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      CAPTURE(to_string(dtype), classes, peak);
+      CHECK(row_of(dtype, logits, classes, peak).run().loss.value == 0);
+      CHECK(row_of(dtype, logits, classes, (peak + 1) % classes).run().loss.value == 1000);
+    }
+  };
+  for_each_tier([&] {
+    for (const std::int64_t classes : {7, 83}) {
+      for (std::int64_t peak = 0; peak < classes; ++peak) check_row(classes, peak);
+    }
+    for (const std::int64_t peak : {1023, 1024, 2047, 2048, 2050}) check_row(2051, peak);
+  });
 }
 
 TEST_CASE("logits that are not finite give what PyTorch gives", "[loss]") {
@@ -284,6 +334,28 @@ void check_value_refused(LossCase& call, Array& values, reference::Number bad,
                   {*views.grad, *views.each});
     values = saved;
   }
+}
+
+TEST_CASE("a lone value that is out of range is found in any lane", "[loss][errors]") {
+  constexpr std::int64_t n = 64 + 3;
+  const auto check_each_place = [](LossCase call, Array LossCase::*values, const char* cause) {
+    for (std::int64_t i = 0; i < n; ++i) {
+      (call.*values).set_number(i, 2);
+      check_refused([&] { call.run(); }, {cause, "at " + to_string(Shape{i})});
+      (call.*values).set_number(i, 0);
+    }
+  };
+  for_each_tier([&] {
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      const LossCase pairs{LossKind::bce, Array(dtype, {n}), Array(dtype, {n})};
+      check_each_place(pairs, &LossCase::x, "x has 2");
+      check_each_place(pairs, &LossCase::target, "target has 2");
+    }
+    for (const DType dtype : {DType::i32, DType::i64}) {
+      check_each_place({LossKind::nll, Array(DType::f32, {n, 2}), Array(dtype, {n})},
+                       &LossCase::target, "labels has 2");
+    }
+  });
 }
 
 TEST_CASE("the first counted value that is out of range is named", "[loss][errors]") {

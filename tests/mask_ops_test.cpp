@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -39,6 +40,33 @@ TEST_CASE("combine matches the reference", "[masks]") {
   });
 }
 
+// These take a route of their own, and three random masks seldom all start on a byte.
+TEST_CASE("combine is right where all three masks have one form", "[masks]") {
+  Random random(1);
+  for (const std::int64_t n : {1024, 1203}) {
+    const Array a = random_integers(DType::boolean, {n}, 0, 1, random);
+    const Array b = random_integers(DType::boolean, {n}, 0, 1, random);
+    const auto packed = [n](const Array& mask) {
+      Bytes bits((n + 7) / 8, 0xAA);
+      reference::store_bits(mask, bits.data(), 0, {1});
+      return bits;
+    };
+    for_each_tier([&] {
+      for (const Combine op : combinations) {
+        CAPTURE(n, op);
+        const Array expected = reference::combine(a, op, reference::invert(b));
+        Array bytes = a;
+        combine(a.view(), op, ~Mask(b.view()), bytes.mutable_view());
+        CHECK(difference(bytes, expected).empty());
+        Bytes bits = packed(a);
+        combine(Bits(packed(a).data(), {n}), op, ~Bits(packed(b).data(), {n}),
+                MutableBits(bits.data(), {n}));
+        CHECK(bits == packed(expected));
+      }
+    });
+  }
+}
+
 TEST_CASE("pack matches the reference", "[masks]") {
   sweep_masks([](Trial& trial) {
     const Placed& out = trial.place(random_mask(trial.shape(), trial.random()), Packing::bits);
@@ -71,6 +99,19 @@ TEST_CASE("count does not overflow a narrow lane", "[masks]") {
     CHECK(count(full) == 5'000'000);
     CHECK(count(~Mask(full)) == 0);
     CHECK(count(Bits(full.data(), {39'999'997}, 3)) == 39'999'997);
+  });
+}
+
+TEST_CASE("no byte past the last bit is read, at any offset", "[masks]") {
+  const GuardedBuffer buffer(17, Edge::end);
+  std::fill_n(buffer.data(), 17, std::byte{0xFF});
+  for_each_tier([&] {
+    for (int offset = 0; offset < 8; ++offset) {
+      for (std::int64_t n = 1; n <= 129; ++n) {
+        CAPTURE(offset, n);
+        REQUIRE(count(Bits(buffer.bytes().last((offset + n + 7) / 8).data(), {n}, offset)) == n);
+      }
+    }
   });
 }
 

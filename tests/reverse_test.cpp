@@ -49,6 +49,23 @@ TEST_CASE("pixels of 1 to 16 bytes mirror at every width, in place too", "[rever
   }
 }
 
+// Some of these end one byte short of a vector, on each tier.
+TEST_CASE("any number of short rows reverse within their memory", "[reverse]") {
+  Random random(1);
+  for_each_tier([&] {
+    for (const std::int64_t columns : {3, 7, 31}) {
+      for (std::int64_t rows = 1; rows * columns < 130; ++rows) {
+        CAPTURE(rows, columns);
+        const Placed x(random_array(DType::u8, {rows, columns}, Values::numbers, random), {},
+                       random);
+        const Placed out(x.values(), {}, random);
+        reverse(x.view(), {1}, out.view());
+        REQUIRE(out.difference(reference::reverse(x.values(), {1})).empty());
+      }
+    }
+  });
+}
+
 TEST_CASE("elements at every short stride are gathered, either way", "[reverse]") {
   sweep({DType::u8, DType::f16, opaque(3), DType::f32, DType::f64, opaque(12)}, [](Trial& trial) {
     const std::int64_t size = trial.type().size();
@@ -63,6 +80,21 @@ TEST_CASE("elements at every short stride are gathered, either way", "[reverse]"
     const Placed& out = trial.output(trial.type(), {n});
     reverse(x, axes, out.view(), {trial.execution()});
     trial.expect(out, reference::reverse(reference::load(x), axes));
+  });
+}
+
+TEST_CASE("a repeated element fills its rows and no more", "[reverse]") {
+  sweep({DType::u8, DType::f16, DType::f32, DType::f64}, [](Trial& trial) {
+    const Shape shape = trial.shape(2);
+    Shape column = shape;
+    column[shape.size() - 1] = 1;
+    const Array repeated = reference::broadcast(trial.random_values(trial.type(), column), shape);
+    Strides strides = repeated.view().strides();
+    strides[shape.size() - 1] = 0;
+    const Placed& out = trial.output(trial.type(), shape);
+    reverse(View(repeated.bytes.data(), trial.type(), shape, strides), {0}, out.view(),
+            {trial.execution()});
+    trial.expect(out, reference::reverse(repeated, {0}));
   });
 }
 

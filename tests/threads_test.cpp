@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -84,6 +85,50 @@ TEST_CASE("a host's pool may run the chunks in any order", "[threads][pool]") {
       }
     }
   });
+}
+
+/// A host's pool that runs one task at a time, and counts those that change each byte of `out`.
+struct WatchingPool {
+  static void run(void* context, std::int64_t n, void (*task)(void*, std::int64_t), void* data) {
+    auto& pool = *static_cast<WatchingPool*>(context);
+    for (std::int64_t i = 0; i < n; ++i) {
+      const Bytes before = pool.out;
+      task(data, i);
+      for (std::size_t at = 0; at < before.size(); ++at) {
+        if (pool.out[at] != before[at]) ++pool.writers[at];
+      }
+    }
+  }
+
+  Bytes out = Bytes(200);
+  Ints writers = Ints(200);
+};
+
+TEST_CASE("no two chunks write bits of one byte", "[threads][pool]") {
+  const ForcedThreads forced(7);
+  const Bytes set(1000, 0xFF);
+  const auto most_writers = [](const auto& call) {
+    WatchingPool pool;
+    call(pool.out.data(), Options{{.parallel_for = WatchingPool::run, .context = &pool}});
+    return *std::max_element(pool.writers.begin(), pool.writers.end());
+  };
+  for (int offset = 0; offset < 8; ++offset) {
+    CAPTURE(offset);
+    CHECK(most_writers([&](void* out, const Options& options) {
+            pack(set, MutableBits(out, {1000}, offset), options);
+          }) == 1);
+    CHECK(most_writers([&](void* out, const Options& options) {
+            compress(Bits(set.data(), {1000}), set, MutableBits(out, {1000}, offset), options);
+          }) == 1);
+    for (const std::int64_t columns : {3, 8, 13}) {
+      for (const std::int64_t pitch : {14, 16}) {
+        CAPTURE(columns, pitch);
+        CHECK(most_writers([&](void* out, const Options& options) {
+                pack(Bytes{1}, MutableBits(out, {90, columns}, offset, {pitch, 1}), options);
+              }) <= 1);
+      }
+    }
+  }
 }
 
 TEST_CASE("every call hands large work to the host's pool", "[threads][pool]") {

@@ -70,6 +70,19 @@ TEST_CASE("masked_fill matches the reference", "[where]") {
   });
 }
 
+// A thinned sweep would skip most lengths of a partial vector.
+TEST_CASE("where writes a tail of any number of bytes", "[where]") {
+  for_each_tier([] {
+    for (std::int64_t n = 1; n <= 64; ++n) {
+      Bytes out(65);
+      where(Bytes(n, 1), Bytes(n, 7), 0, MutableView(out.data(), {n}));
+      Bytes expected(n, 7);
+      expected.resize(65);
+      CHECK(out == expected);
+    }
+  });
+}
+
 TEST_CASE("where keeps the sign of zero and the payload of a NaN", "[where]") {
   for_each_tier([] {
     const auto signalling = std::bit_cast<float>(0xFF812345U);
