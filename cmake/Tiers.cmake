@@ -2,12 +2,14 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" lanewise_target_is_x86)
 check_cxx_symbol_exists(__aarch64__ "" lanewise_target_is_arm)
 
-# Compiles src/kernels/ against arch/<tier>/ under the given flags, and adds the result to lanewise.
+# Compiles src/kernels/ against arch/<tier>/ under the given flags, and adds the result to lanewise
+# and its name to the list lanewise_tiers.
 #
 # Each object holds weak copies of inline functions (std::min, xsimd's helpers) in the tier's
 # instructions, and a linker may hand any such copy to baseline code. So the objects are first
 # sealed: merged into one, in which every symbol but the kernel table is local.
 function(lanewise_add_tier tier)
+  set(lanewise_tiers ${lanewise_tiers} ${tier} PARENT_SCOPE)
   set(objects lanewise_${tier})
   add_library(${objects} OBJECT)
   lanewise_add_unit(${objects} kernels src/kernels/*.cpp)

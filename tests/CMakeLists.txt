@@ -47,16 +47,17 @@ function(lanewise_add_tier_test name tier)
     ENVIRONMENT "LANEWISE_TEST_ISA=${tier};OMP_WAIT_POLICY=passive" SKIP_RETURN_CODE ${skip_code})
 endfunction()
 
-foreach(tier scalar avx2 avx512 neon)
-  if(TARGET lanewise_${tier})
-    lanewise_add_tier_test(suite.${tier} ${tier})
-    # Each of these writes 4 GB.
-    lanewise_add_tier_test(past-32-bits.${tier} ${tier} [slow])
-    set_tests_properties(past-32-bits.${tier} PROPERTIES LABELS slow RUN_SERIAL ON)
-  endif()
+foreach(tier IN LISTS lanewise_tiers)
+  lanewise_add_tier_test(suite.${tier} ${tier})
+  # Each of these writes 4 GB.
+  lanewise_add_tier_test(past-32-bits.${tier} ${tier} [slow])
+  set_tests_properties(past-32-bits.${tier} PROPERTIES LABELS slow RUN_SERIAL ON)
 endforeach()
 
-foreach(name scalar avx2 avx512 neon sse9)
+# Beside the tiers of this build, an unknown name and that of another architecture.
+set(names sse9 avx2 neon ${lanewise_tiers})
+list(REMOVE_DUPLICATES names)
+foreach(name IN LISTS names)
   add_test(NAME environment.${name} COMMAND lanewise-tests [environment])
   set_tests_properties(environment.${name} PROPERTIES
     ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")

@@ -9,11 +9,10 @@ endif()
 # Only the library's coverage steers the search. Tracing its comparisons would only cost time: they
 # never see the fuzzer's bytes.
 target_link_options(lanewise INTERFACE $<BUILD_INTERFACE:-fsanitize=fuzzer-no-link>)
-foreach(target lanewise lanewise_scalar lanewise_avx2 lanewise_avx512 lanewise_neon)
-  if(TARGET ${target})
-    target_compile_options(${target} PRIVATE
-      -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
-  endif()
+list(TRANSFORM lanewise_tiers PREPEND lanewise_ OUTPUT_VARIABLE tier_targets)
+foreach(target lanewise ${tier_targets})
+  target_compile_options(${target} PRIVATE
+    -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endforeach()
 
 add_executable(lanewise-fuzz ../support/random.cpp)
