@@ -81,8 +81,9 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   const Flat zeros = Flat::repeated_bits(0, size, winner.size());
   const Index bytes = bytes_of(winners.array) + (count + 1) * winner.size() * size;
 
-  // Each tile of the inputs is read from memory once, and stays in cache for every output.
-  constexpr Index tile = 4096;
+  // Each tile of the inputs is read from memory once, and stays in cache for every output. A
+  // shorter one would lose more to the fence that ends each streamed piece.
+  constexpr Index tile = 16384;
   const auto for_each_output = [&](auto write) {
     for (Index turn = same_as_grad + 1; turn <= same_as_grad + count; ++turn) {
       const Index k = turn < count ? turn : turn - count;
