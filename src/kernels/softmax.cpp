@@ -101,7 +101,8 @@ class Columns {
     }
   }
 
-  /// The rows' ends go first, so that what a vector writes past one is overwritten in turn.
+  /// The rows' ends go first, so that what a vector writes past one is overwritten in turn. Past the
+  /// last row it writes the logits that it read there, so a call in place keeps those still to come.
   void write(std::byte* out, Index room) const {
     for (Index c = (classes_ - 1) / lanes<T> * lanes<T>; c >= 0; c -= lanes<T>) {
       Square<T> square = array_of<lanes<T>>([&](Index k) { return columns_[c + k]; });
@@ -212,13 +213,7 @@ template <class T>
 
     columns.make_slopes(score_lanes<T>(sums, own, smoothing, block.grad_scale), label, counted(row),
                         block.class_weights, smoothing.on_class * block.grad_scale);
-    // In place, the last row's vector runs into logits that are still to be read.
-    const Index group = lanes<T> * block.classes;
-    const bool spoils_next = block.grad == block.x && room > group;
-    std::byte* const out = block.grad + first * sizeof(T);
-    const Vec<T> next = spoils_next ? load<T>(out + group * sizeof(T), room - group) : T{0};
-    columns.write(out, room);
-    if (spoils_next) store(out + group * sizeof(T), next, room - group);
+    columns.write(block.grad + first * sizeof(T), room);
   }
 
   // A log is a long chain of steps. In a loop of their own, several are under way at once.
