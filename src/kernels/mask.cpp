@@ -11,7 +11,13 @@ using Form = MaskSource::Form;
 
 [[gnu::flatten]] Index count(MaskSource mask, Index n) {
   if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
-  return with_words(mask, [n](MaskWords words) { return count_set(words, n); });
+  if (mask.form == Form::bytes)
+    return count_set(MaskWords({mask.data, Form::bytes, 0, mask.inverted}), n);
+  if (n == 0) return 0;
+  // Counting from the start of the byte, and taking off what came before, spares every shift.
+  const MaskWords words({mask.data, Form::bits, 0, mask.inverted});
+  const Index before = mask.first_bit != 0 ? std::popcount(words(0, Index{mask.first_bit})) : 0;
+  return count_set(words, mask.first_bit + n) - before;
 }
 
 [[gnu::flatten]] void convert(MaskSource mask, Index n, MaskSink out) {
