@@ -65,7 +65,9 @@ struct Packing {
     return walk_keeping(begin, end, Writer(packing.to, first, stream, Pace::uneven), share, step,
                         inputs.port(begin)...);
   };
-  const Chunks chunks(execution, packing.n, traffic.bytes, {.grain = traffic.in_place ? 0 : 1});
+  // Where one thread would need no counting pass, threads start to pay later.
+  const Index work = packing.surely_fits ? traffic.bytes / 2 : traffic.bytes;
+  const Chunks chunks(execution, packing.n, work, {.grain = traffic.in_place ? 0 : 1});
   if (chunks.count() == 1 && packing.surely_fits) return write(0, packing.n, 0, packing.room);
   const Tally tally(chunks, count);
   packing.check_room(tally.total());
