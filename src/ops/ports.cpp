@@ -113,13 +113,12 @@ void Writer::start_streaming() {
 }
 
 void Writer::finish_streaming() {
-  streamer_->stream(stream_to_, tile_.data(), pending_);
+  streamer_->stream(stream_to_, tile(), pending_);
   streamer_->fence();
 }
 
 void Writer::close_tile(Index n) {
-  if (streamer_ == nullptr)
-    return pair_with_tile(flat_, cursor_, n, tile_.data(), kernels().copy.copy);
+  if (streamer_ == nullptr) return pair_with_tile(flat_, cursor_, n, tile(), kernels().copy.copy);
 
   pending_ += n * flat_.size;
   if (pending_ < stream_flush_bytes) return;
@@ -127,14 +126,14 @@ void Writer::close_tile(Index n) {
   const auto unfinished =
       static_cast<Index>(reinterpret_cast<std::uintptr_t>(stream_to_ + pending_) % cache_line);
   const Index ready = pending_ - unfinished;
-  streamer_->stream(stream_to_, tile_.data(), ready);
-  std::memcpy(tile_.data(), tile_.data() + ready, cache_line);
+  streamer_->stream(stream_to_, tile(), ready);
+  std::memcpy(tile(), tile() + ready, cache_line);
   stream_to_ += ready;
   pending_ = unfinished;
 }
 
 void MaskWriter::scatter_bits(Index n) {
-  pair_bits_with_tile(flat_, cursor_, n, tile_.data(), kernels().mask.copy_bits);
+  pair_bits_with_tile(flat_, cursor_, n, tile(), kernels().mask.copy_bits);
 }
 
 Seams MaskWriter::seams(const Flat& flat) {

@@ -56,7 +56,6 @@ class Port {
   const Flat& flat_;
   Cursor<1> cursor_;
   bool direct_;
-  alignas(cache_line) std::array<std::byte, tile_bytes + stream_flush_bytes + cache_line> tile_;
 
  private:
   static bool runs_serve(const Flat& flat, Pace pace);
@@ -79,6 +78,7 @@ class Reader : public Port {
   [[gnu::noinline]] Source open_tile(Index n);
 
   const std::byte* repeated_ = nullptr;  // the element whose copies are in the tile
+  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
 };
 
 class MaskReader : public Port {
@@ -95,6 +95,8 @@ class MaskReader : public Port {
 
  private:
   [[gnu::noinline]] MaskSource open_indirect(Index n);
+
+  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
 };
 
 /// Whether an output should be written past the caches. That saves reading each of its lines
@@ -119,7 +121,7 @@ class Writer : public Port {
 
   Sink open(Index /*n*/) {
     if (direct_) return {flat_.data + offset(), flat_.stride()};
-    return {tile_.data() + pending_, flat_.size};
+    return {tile() + pending_, flat_.size};
   }
 
   void close(Index n) { direct_ ? cursor_.advance(n) : close_tile(n); }
@@ -128,7 +130,14 @@ class Writer : public Port {
   void write(Source from, Index n);
   void write(const std::byte* from, Index n) { write({from, flat_.size}, n); }
 
+ protected:
+  /// Starts on a page. Wherever else it lay, some unaligned stores of each step would cross one,
+  /// which halves the speed of a streamed `nonzero`.
+  std::byte* tile() { return &pages_[-reinterpret_cast<std::uintptr_t>(&pages_) % page_bytes]; }
+
  private:
+  static constexpr Index page_bytes = 4096;
+
   void start_streaming();
   void finish_streaming();
   [[gnu::noinline]] void close_tile(Index n);
@@ -137,6 +146,7 @@ class Writer : public Port {
   std::byte* stream_to_ = nullptr;
   Index stream_step_ = 0;
   Index pending_ = 0;  // bytes in the tile that are still to be streamed
+  std::array<std::byte, page_bytes + tile_bytes + stream_flush_bytes + cache_line> pages_;
 };
 
 class MaskWriter : private Writer {
@@ -152,8 +162,8 @@ class MaskWriter : private Writer {
   MaskSink open(Index n) {
     if (!flat_.packed) return {Writer::open(n).data, false};
     if (direct_ && !mid_byte()) return {flat_.data + (bit() >> 3), true};
-    tile_[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
-    return {tile_.data(), true};
+    tile()[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+    return {tile(), true};
   }
 
   void close(Index n) {
