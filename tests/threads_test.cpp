@@ -131,6 +131,23 @@ TEST_CASE("no two chunks write bits of one byte", "[threads][pool]") {
   }
 }
 
+// The results would be right either way. It is ThreadSanitizer that sees a read of the other
+// channel.
+TEST_CASE("a call reads nothing between the elements of a view", "[threads][pool]") {
+  constexpr std::int64_t n = 1000;
+  for_each_tier([] {
+    Floats channels(2 * n, 1);
+    Floats left(n);
+    {
+      const std::jthread other([&] {
+        for (std::int64_t i = 0; i < n; ++i) channels[2 * i + 1] = 2;
+      });
+      reverse(View(channels.data(), Shape{n}, {8}), {}, left);
+    }
+    CHECK(left == Floats(n, 1));
+  });
+}
+
 TEST_CASE("every call hands large work to the host's pool", "[threads][pool]") {
   const ForcedThreads forced(4);
   for (const Workload& workload : workloads()) {

@@ -7,6 +7,7 @@ namespace {
 
 /// Streaming a tile at a time keeps loads and stores both in flight only if the tile is short.
 constexpr Index stream_step_bytes = 2048;
+static_assert(stream_step_bytes <= tile_bytes);
 
 /// Calls `move(in the array, in the tile, shape)` for each patch of the next `n` elements.
 void pair_with_tile(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* tile, auto move) {

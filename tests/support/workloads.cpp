@@ -79,8 +79,7 @@ constexpr Workload table[] = {
     {"compress of bits",
      [](A a, E e) {
        a.returned = compress(Bits(a.bits.at(0), {size}, 3), a.mask.bytes, bits_out(a, {size}), {e});
-     },
-     false},
+     }},
     {"compress_if",
      [](A a, E e) {
        const MutableView out = view_as(a.mask_out, {set_in(a.mask.view())});

@@ -13,8 +13,8 @@ namespace lanewise::test {
 
 /// The inputs and outputs of the workloads. Every instance starts out the same.
 struct Arrays {
-  /// Odd, so that chunks and rows end inside vectors and bytes.
-  static constexpr std::int64_t rows = 67;
+  /// Odd, so that chunks and rows end inside vectors and bytes, and more than a tile of `route`.
+  static constexpr std::int64_t rows = 127;
   static constexpr std::int64_t columns = 131;
 
   Arrays();
