@@ -101,8 +101,9 @@ class Columns {
     }
   }
 
-  /// The rows' ends go first, so that what a vector writes past one is overwritten in turn. Past the
-  /// last row it writes the logits that it read there, so a call in place keeps those still to come.
+  /// The rows' ends go first, so that what a vector writes past one is overwritten in turn. Past
+  /// the last row it writes the logits that it read there, so a call in place keeps those still to
+  /// come.
   void write(std::byte* out, Index room) const {
     for (Index c = (classes_ - 1) / lanes<T> * lanes<T>; c >= 0; c -= lanes<T>) {
       Square<T> square = array_of<lanes<T>>([&](Index k) { return columns_[c + k]; });
