@@ -166,6 +166,7 @@ TEST_CASE("route holds each output against every other, in any order", "[overlap
   do {
     Bytes memory(17, 9);
     std::vector<MutableView> outs;
+    outs.reserve(starts.size());
     for (const int start : starts) outs.emplace_back(&memory[start], Shape{4});
     route(winner, grad, outs);
     for (int k = 0; k < 4; ++k) CHECK(memory[starts[k] + k] == grad[k]);

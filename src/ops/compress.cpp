@@ -2,8 +2,6 @@
 
 #include "lanewise/compress.hpp"
 
-#include <utility>
-
 #include "kernels/compress.hpp"
 #include "lanewise/mask_ops.hpp"
 #include "ops/elementwise.hpp"
@@ -116,13 +114,12 @@ Index compress_slices(const Check& check, const Arg& x, const AxisSelection& sel
   Shape written = out->shape;
   written[axis] = count_set(selection.entries(), execution);
   if (written[axis] > out->shape[axis]) fail_short(check, out, axis, written[axis]);
-  Flat to(out.array, written, out->strides);
+  const Flat to(out.array, written, out->strides);
   if (in_place && out->size > x->size && !to.is_contiguous()) {
     // The writes would overtake the reads.
     check.fail_overlap(out, x, ", or to be no longer than x");
   }
-  compress_flat(check, out, Flat(x.array), selection.mask(), std::move(to), true, in_place,
-                execution);
+  compress_flat(check, out, Flat(x.array), selection.mask(), Flat(to), true, in_place, execution);
   return written[axis];
 }
 
