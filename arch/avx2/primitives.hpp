@@ -92,8 +92,8 @@ inline __m256i dword_control(u32 nibbles) {
 }
 
 inline __m256i permute_dwords(__m256i vector, __m256i control) {
-  asm(""
-      : "+x"(vector));  // on Zen 3, vpermd from memory is a quarter slower than a load and vpermd
+  // On Zen 3, vpermd from memory is a quarter slower than a load and vpermd.
+  asm("" : "+x"(vector));
   return _mm256_permutevar8x32_epi32(vector, control);
 }
 

@@ -11,8 +11,7 @@ using Form = MaskSource::Form;
 
 [[gnu::flatten]] Index count(MaskSource mask, Index n) {
   if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
-  if (mask.form == Form::bytes)
-    return count_set(MaskWords({mask.data, Form::bytes, 0, mask.inverted}), n);
+  if (mask.form == Form::bytes) return count_set(MaskWords(mask), n);
   if (n == 0) return 0;
   // Counting from the start of the byte, and taking off what came before, spares every shift.
   const MaskWords words({mask.data, Form::bits, 0, mask.inverted});

@@ -9,22 +9,6 @@
 
 namespace lanewise::detail {
 
-/// One side of a copy or a swap.
-struct Side {
-  explicit Side(const Geometry& array)
-      : data(const_cast<std::byte*>(array.data)), strides(array.strides) {}
-
-  /// Makes the last of `extent` positions along an axis the first.
-  void flip(int axis, Index extent) {
-    if (extent <= 1) return;
-    data += (extent - 1) * strides[axis];
-    strides[axis] = -strides[axis];
-  }
-
-  std::byte* data;
-  Strides strides;
-};
-
 /// Makes an inner run that is short and contiguous in every array, such as a pixel, one element.
 /// Returns the size of an element.
 template <std::size_t N>

@@ -11,6 +11,22 @@ using namespace detail;
 
 namespace {
 
+/// One side of a copy or a swap.
+struct Side {
+  explicit Side(const Geometry& array)
+      : data(const_cast<std::byte*>(array.data)), strides(array.strides) {}
+
+  /// Makes the last of `extent` positions along an axis the first.
+  void flip(int axis, Index extent) {
+    if (extent <= 1) return;
+    data += (extent - 1) * strides[axis];
+    strides[axis] = -strides[axis];
+  }
+
+  std::byte* data;
+  Strides strides;
+};
+
 using PatchKernel = void(Patch, Patch, PatchShape);
 
 void apply(PatchKernel* kernel, const Side& to, const Side& from, const Shape& shape, Index size,
