@@ -48,19 +48,8 @@ if(LANEWISE_OPENMP)
   target_link_libraries(lanewise PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
 endif()
 
-lanewise_add_tier(scalar)
-# At -O3 its emulated lanes take several times as long to compile.
-target_compile_options(lanewise_scalar PRIVATE $<$<CONFIG:Release>:-O2>)
-if(lanewise_target_is_x86)
-  set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
-  lanewise_add_tier(avx2 ${avx2_flags})
-  lanewise_add_tier(avx512 ${avx2_flags} -mavx512f -mavx512cd -mavx512bw -mavx512dq -mavx512vl
-                    -mavx512ifma -mavx512vbmi -mavx512vbmi2)
-  # GCC 12 warns of the self-initialised vectors in its own intrinsics.
-  target_compile_options(lanewise_avx512 PRIVATE -Wno-init-self)
-elseif(lanewise_target_is_arm)
-  lanewise_add_tier(neon)
-endif()
+include(arch/tiers.cmake)
+lanewise_list_tiers()
 
 if(LANEWISE_INSTALL)
   include(cmake/Install.cmake)

@@ -1,11 +1,7 @@
-#include "kernels/band.hpp"
-
 #include "kernels/simd/blocks.hpp"
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
-
-extern const CopyKernels copy_kernels;
 
 namespace {
 
@@ -167,8 +163,8 @@ void keep_by_copies(const BandPatch& patch) {
   for (Index row = 0; row < patch.shape.rows; ++row) {
     const auto copy = [&](Patch from, Index begin, Index end) {
       if (begin == end) return;
-      copy_kernels.copy({to.at(row, begin), to.stride, 0}, {from.at(row, begin), from.stride, 0},
-                        {1, end - begin, patch.shape.size});
+      tuned.copy({to.at(row, begin), to.stride, 0}, {from.at(row, begin), from.stride, 0},
+                 {1, end - begin, patch.shape.size});
     };
     const auto [begin, end] = patch.kept[row];
     copy(fill, 0, begin);
@@ -186,7 +182,9 @@ void keep_lanes(const BandPatch& patch) {
   blend_short_rows<Row>(patch);
 }
 
-void keep(const BandPatch& patch) {
+}  // namespace
+
+void generic::keep_band(const BandPatch& patch) {
   const Index size = patch.shape.size;
   const bool to_lanes = is_lane_size(size) && patch.to.stride == size;
   const bool is_short = patch.shape.columns <= short_row_columns;
@@ -198,9 +196,5 @@ void keep(const BandPatch& patch) {
   if (to_lanes && patch.from.stride == 0) return keep_lanes<Repeated>(patch);
   return is_short ? keep_one_by_one(patch) : keep_by_copies(patch);
 }
-
-}  // namespace
-
-extern constinit const BandKernels band_kernels{.keep = keep};
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -101,7 +101,8 @@ void pack_block(WordBlock& values, const WordBlock& selects, Index vectors) {
 
 }  // namespace
 
-[[gnu::flatten]] Index compress_bitmap(MaskSource x, MaskSource mask, Index n, std::byte* out) {
+[[gnu::flatten]] Index generic::compress_bitmap(MaskSource x, MaskSource mask, Index n,
+                                                std::byte* out) {
   WordAppender kept(out);
   for (Index first = 0; first < n; first += block_words * word_bits) {
     const Index bits = std::min(n - first, block_words * word_bits);

@@ -1,5 +1,3 @@
-#include "kernels/compare.hpp"
-
 #include "kernels/simd/order.hpp"
 #include "kernels/simd/padded.hpp"
 
@@ -48,7 +46,7 @@ template <class U, Bool<U> Holds(Vec<U>, Vec<U>)>
   write_conditions<U>(test_from, inverted, n, out);
 }
 
-[[gnu::noinline]] void compare_with(CompareKernels::Arrays* words, Index size, Source a, Source b,
+[[gnu::noinline]] void compare_with(CompareArrays* words, Index size, Source a, Source b,
                                     bool inverted, Index n, MaskSink out) {
   const auto whole_words = [&](Source x, Source y, Index count, MaskSink to) {
     words(x, y, inverted, count, to);
@@ -62,7 +60,7 @@ void compare(Source a, Source b, bool inverted, Index n, MaskSink out) {
 }
 
 template <class T, class U = UintOf<T>>
-void less_equal(Source a, Source b, bool inverted, Index n, MaskSink out) {
+void compare_less_equal(Source a, Source b, bool inverted, Index n, MaskSink out) {
   if constexpr (std::is_integral_v<T>) {
     compare<U, Order<T>::less>(b, a, !inverted, n, out);
   } else {
@@ -78,7 +76,7 @@ template <class U, bool Float>
 }
 
 template <class U, bool Float>
-void within(Source x, Interval interval, Index n, MaskSink out) {
+void test_within(Source x, Interval interval, Index n, MaskSink out) {
   const auto whole_words = [&](Source run, Source /*unused*/, Index count, MaskSink to) {
     within_words<U, Float>(run, interval, count, to);
   };
@@ -86,22 +84,27 @@ void within(Source x, Interval interval, Index n, MaskSink out) {
 }
 
 template <class U, bool Float>
-[[gnu::flatten]] Index count_within(Source x, Interval interval, Index n) {
+[[gnu::flatten]] Index count_in_interval(Source x, Interval interval, Index n) {
   return count_set(IntervalWords<U, Float>(x, interval), n);
 }
 
 }  // namespace
 
-extern constinit const CompareKernels compare_kernels{by_dtype([]<class T>() {
-  using U = UintOf<T>;
-  constexpr bool is_float = !std::is_integral_v<T>;
-  return CompareKernels::OfDType{
-      .less = compare<U, Order<T>::less>,
-      .less_equal = less_equal<T>,
-      .equal = compare<U, Order<std::conditional_t<is_float, T, U>>::equal>,
-      .within = within<U, is_float>,
-      .count_within = count_within<U, is_float>,
-  };
-})};
+constinit const slot::less generic::less =
+    by_dtype([]<class T>() { return &compare<UintOf<T>, Order<T>::less>; });
+
+constinit const slot::less_equal generic::less_equal =
+    by_dtype([]<class T>() { return &compare_less_equal<T>; });
+
+// Integers of either sign share a kernel.
+constinit const slot::equal generic::equal = by_dtype([]<class T, class U = UintOf<T>>() {
+  return &compare<U, Order<std::conditional_t<is_float<T>, T, U>>::equal>;
+});
+
+constinit const slot::within generic::within =
+    by_dtype([]<class T>() { return &test_within<UintOf<T>, is_float<T>>; });
+
+constinit const slot::count_within generic::count_within =
+    by_dtype([]<class T>() { return &count_in_interval<UintOf<T>, is_float<T>>; });
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -1,5 +1,3 @@
-#include "kernels/compress.hpp"
-
 #include "kernels/simd/blocks.hpp"
 #include "kernels/simd/order.hpp"
 #include "kernels/simd/words.hpp"
@@ -104,12 +102,12 @@ void compress_batch(const Batch& words, Index count, auto values_from, Index fir
   };
   // Picking an element costs about as much as shuffling a vector. Each limit lies where too many
   // words would hold more than `Most`, and mispredict.
-  constexpr Index vectors = word_bits / lanes<U>;
-  if (count <= batch_words) {
+  const auto& limits = tuned.thresholds.sparse_compress[std::countr_zero(sizeof(U))];
+  if (count <= limits[0]) {
     picking(std::integral_constant<int, 2>{});
-  } else if (vectors > 1 && count <= 3 * batch_words) {
+  } else if (count <= limits[1]) {
     picking(std::integral_constant<int, 4>{});
-  } else if (vectors > 8 && count <= 8 * batch_words) {
+  } else if (sizeof(U) >= 4 && count <= limits[2]) {
     picking(std::integral_constant<int, 11>{});
   } else if (count == word_bits * batch_words) {
     for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
@@ -119,7 +117,7 @@ void compress_batch(const Batch& words, Index count, auto values_from, Index fir
 }
 
 template <class U>
-Index compress(auto words, auto values_from, Index n, std::byte* out, Index room) {
+Index compress_words(auto words, auto values_from, Index n, std::byte* out, Index room) {
   constexpr Index batch_bits = batch_words * word_bits;
   Index kept = 0;
   Index i = 0;
@@ -154,21 +152,21 @@ template <class U>
                                Index /*size*/) {
   if (mask.form == MaskSource::Form::all_clear && !mask.inverted) return 0;
   return with_words(mask, [&](MaskWords words) {
-    return compress<U>(words, stored_in<U>(x), n, out.data, room);
+    return compress_words<U>(words, stored_in<U>(x), n, out.data, room);
   });
 }
 
 template <class U, bool Float>
 [[gnu::flatten]] Index by_interval(Source x, Interval interval, Index n, std::byte* out,
                                    Index room) {
-  return compress<U>(IntervalWords<U, Float>(x, interval), stored_in<U>(x), n, out, room);
+  return compress_words<U>(IntervalWords<U, Float>(x, interval), stored_in<U>(x), n, out, room);
 }
 
 template <class U>
 [[gnu::flatten]] Index positions(MaskSource mask, Index first, Index n, std::byte* out,
                                  Index room) {
   const auto values_from = [first](Index i) { return Counted<U>{static_cast<U>(first + i)}; };
-  return compress<U>(MaskWords(mask), values_from, n, out, room);
+  return compress_words<U>(MaskWords(mask), values_from, n, out, room);
 }
 
 Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*/, Index size) {
@@ -185,15 +183,14 @@ Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*
 
 }  // namespace
 
-Index compress_bitmap(MaskSource x, MaskSource mask, Index n, std::byte* out);
+constinit const slot::compress generic::compress{{by_mask<u8>, by_mask<u16>, by_mask<u32>,
+                                                  by_mask<u64>, blocks_by_mask, blocks_by_mask,
+                                                  blocks_by_mask, blocks_by_mask, blocks_by_mask}};
 
-extern constinit const CompressKernels compress_kernels{
-    .by_mask = {{by_mask<u8>, by_mask<u16>, by_mask<u32>, by_mask<u64>, blocks_by_mask}},
-    .by_interval =
-        by_dtype([]<class T>() { return &by_interval<UintOf<T>, !std::is_integral_v<T>>; }),
-    .positions_u32 = positions<u32>,
-    .positions_i64 = positions<u64>,
-    .bitmap = compress_bitmap,
-};
+constinit const slot::compress_if generic::compress_if =
+    by_dtype([]<class T>() { return &by_interval<UintOf<T>, is_float<T>>; });
+
+constinit const slot::nonzero_u32 generic::nonzero_u32 = positions<u32>;
+constinit const slot::nonzero_i64 generic::nonzero_i64 = positions<u64>;
 
 }  // namespace lanewise::LANEWISE_TIER

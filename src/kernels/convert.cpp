@@ -1,5 +1,4 @@
 #include "floats.hpp"
-#include "kernels/loss.hpp"
 #include "kernels/simd/vector.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -57,10 +56,11 @@ void cast(const std::byte* __restrict from, Index n, std::byte* __restrict to) {
 
 }  // namespace
 
-extern constinit const ConvertKernels convert_kernels{
-    .f16 = {widen<load_f16>, halve<store_f16>},
-    .bf16 = {widen<load_bf16>, halve<store_bf16>},
-    .f64 = {cast<double, float>, cast<float, double>},
-};
+constinit const slot::f16_to_f32 generic::f16_to_f32 = widen<load_f16>;
+constinit const slot::bf16_to_f32 generic::bf16_to_f32 = widen<load_bf16>;
+constinit const slot::f64_to_f32 generic::f64_to_f32 = cast<double, float>;
+constinit const slot::f32_to_f16 generic::f32_to_f16 = halve<store_f16>;
+constinit const slot::f32_to_bf16 generic::f32_to_bf16 = halve<store_bf16>;
+constinit const slot::f32_to_f64 generic::f32_to_f64 = cast<float, double>;
 
 }  // namespace lanewise::LANEWISE_TIER

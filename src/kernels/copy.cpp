@@ -1,5 +1,3 @@
-#include "kernels/copy.hpp"
-
 #include <cstdlib>
 
 #include "kernels/prefetch.hpp"
@@ -169,27 +167,6 @@ void gather_lanes(Patch to, Patch from, PatchShape shape) {
                   {shape.rows, shape.columns - done, shape.size});
 }
 
-[[gnu::flatten, gnu::noinline]] void copy(Patch to, Patch from, PatchShape shape) {
-  const auto [rows, columns, size] = shape;
-  if (to.stride == -size) {
-    to = mirrored(to, columns);
-    from = mirrored(from, columns);
-  }
-  const bool to_lanes = to.stride == size && is_lane_size(size);
-  if (to.stride == size && from.stride == size) {
-    copy_row_by_row(transposed(to), transposed(from), {1, rows, columns * size});
-  } else if (to.stride == size && from.stride == -size) {
-    reverse_rows(to, from, shape);
-  } else if (to_lanes && from.stride == 0) {
-    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
-  } else if (unrolled && to_lanes && std::abs(from.stride) < cache_line &&
-             columns * size >= 4 * vector_bytes) {
-    with_lane_type(size, [&]<class U>(U) { gather_lanes<U>(to, from, shape); });
-  } else {
-    copy_one_by_one(to, from, shape);
-  }
-}
-
 void swap_bytes(std::byte* a, std::byte* b, Index bytes) {
   for_each_step<vector_bytes>(bytes, [&](Index i, auto left) {
     const Vec<u8> x = load<u8>(a + i, left);
@@ -226,14 +203,37 @@ void swap_by_copies(Patch a, Patch b, PatchShape shape) {
       const PatchShape piece{std::min(rows, shape.rows - row),
                              std::min(columns, shape.columns - column), shape.size};
       const Patch hand{held.data(), shape.size, piece.columns * shape.size};
-      copy(hand, from_element(a, row, column), piece);
-      copy(from_element(a, row, column), from_element(b, row, column), piece);
-      copy(from_element(b, row, column), hand, piece);
+      tuned.copy(hand, from_element(a, row, column), piece);
+      tuned.copy(from_element(a, row, column), from_element(b, row, column), piece);
+      tuned.copy(from_element(b, row, column), hand, piece);
     }
   }
 }
 
-[[gnu::flatten]] void swap(Patch a, Patch b, PatchShape shape) {
+}  // namespace
+
+[[gnu::flatten]] void generic::copy(Patch to, Patch from, PatchShape shape) {
+  const auto [rows, columns, size] = shape;
+  if (to.stride == -size) {
+    to = mirrored(to, columns);
+    from = mirrored(from, columns);
+  }
+  const bool to_lanes = to.stride == size && is_lane_size(size);
+  if (to.stride == size && from.stride == size) {
+    copy_row_by_row(transposed(to), transposed(from), {1, rows, columns * size});
+  } else if (to.stride == size && from.stride == -size) {
+    reverse_rows(to, from, shape);
+  } else if (to_lanes && from.stride == 0) {
+    with_lane_type(size, [&]<class U>(U) { fill_rows<U>(to, from, shape); });
+  } else if (unrolled && to_lanes && std::abs(from.stride) < cache_line &&
+             columns * size >= 4 * vector_bytes) {
+    with_lane_type(size, [&]<class U>(U) { gather_lanes<U>(to, from, shape); });
+  } else {
+    copy_one_by_one(to, from, shape);
+  }
+}
+
+[[gnu::flatten]] void generic::swap(Patch a, Patch b, PatchShape shape) {
   if (a.stride == shape.size && b.stride == shape.size) {
     a = transposed(a);
     b = transposed(b);
@@ -253,27 +253,5 @@ void swap_by_copies(Patch a, Patch b, PatchShape shape) {
   swap_by_copies(from_element(a, 0, done), from_element(b, 0, done),
                  {shape.rows, shape.columns - done, shape.size});
 }
-
-void stream(std::byte* to, const std::byte* from, Index bytes) {
-  // Only whole lines are streamed: a partial one costs a read from memory after all.
-  const auto to_next_line = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
-  Index at = std::min(bytes, to_next_line);
-  if (at != 0) std::memcpy(to, from, at);
-  for (; at + cache_line <= bytes; at += cache_line) {
-    for (Index i = 0; i < cache_line; i += vector_bytes) {
-      stream_store(to + at + i, load<u8>(from + at + i));
-    }
-  }
-  if (at != bytes) std::memcpy(to + at, from + at, bytes - at);
-}
-
-}  // namespace
-
-extern constinit const CopyKernels copy_kernels{
-    .copy = copy,
-    .swap = swap,
-    .stream = stream,
-    .fence = stream_fence,
-};
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -1,5 +1,3 @@
-#include "kernels/expand.hpp"
-
 #include "kernels/simd/blocks.hpp"
 #include "kernels/simd/words.hpp"
 
@@ -84,7 +82,8 @@ Index expand_blocks(Source values, Index /*stock*/, MaskSource mask, Source othe
 
 }  // namespace
 
-extern constinit const ExpandKernels expand_kernels{
-    {{expand_lanes<u8>, expand_lanes<u16>, expand_lanes<u32>, expand_lanes<u64>, expand_blocks}}};
+constinit const slot::expand generic::expand{
+    {expand_lanes<u8>, expand_lanes<u16>, expand_lanes<u32>, expand_lanes<u64>, expand_blocks,
+     expand_blocks, expand_blocks, expand_blocks, expand_blocks}};
 
 }  // namespace lanewise::LANEWISE_TIER

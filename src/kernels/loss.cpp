@@ -1,5 +1,3 @@
-#include "kernels/loss.hpp"
-
 #include "kernels/simd/math.hpp"
 #include "kernels/simd/words.hpp"
 
@@ -19,20 +17,20 @@ Vec<T> one_with_sign_of(Vec<T> x) {
 }
 
 template <class T>
-Terms<T> mse(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+Terms<T> mse_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
   const Vec<T> error = x - target;
   return {error * error, error + error};
 }
 
 template <class T>
-Terms<T> l1(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+Terms<T> l1_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
   const Vec<T> error = x - target;
   const Vec<T> distance = xsimd::abs(error);
   return {distance, or_zero(distance > T{0}, one_with_sign_of(error))};
 }
 
 template <class T>
-Terms<T> smooth_l1(Vec<T> x, Vec<T> target, Vec<T> beta) {
+Terms<T> smooth_l1_terms(Vec<T> x, Vec<T> target, Vec<T> beta) {
   const Vec<T> error = x - target;
   const Vec<T> distance = xsimd::abs(error);
   const Bool<T> is_linear = distance >= beta;
@@ -42,7 +40,7 @@ Terms<T> smooth_l1(Vec<T> x, Vec<T> target, Vec<T> beta) {
 }
 
 template <class T>
-Terms<T> bce(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+Terms<T> bce_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
   const Vec<T> lowest_log(T{-100});
   const Vec<T> lowest_variance(1e-12F);  // PyTorch's is a float in f64 too
   const Vec<T> complement = T{1} - x;
@@ -54,13 +52,13 @@ Terms<T> bce(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
 }
 
 template <class T>
-Terms<T> improbable(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
+Terms<T> improbable_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
   const Vec<T> zero(T{0});
   const Vec<T> one(T{1});
   return {select((x >= zero) & (x <= one) & (target >= zero) & (target <= one), zero, one), zero};
 }
 
-Terms<double> nll(Vec<double> x, Vec<double> weight, Vec<double> /*beta*/) {
+Terms<double> nll_terms(Vec<double> x, Vec<double> weight, Vec<double> /*beta*/) {
   return {-weight * x, -weight};
 }
 
@@ -98,15 +96,6 @@ template <class T, auto Formula>
   });
 }
 
-template <class T>
-constexpr PairKernels pair_kernels{
-    .mse = score_pairs<T, mse<T>>,
-    .l1 = score_pairs<T, l1<T>>,
-    .smooth_l1 = score_pairs<T, smooth_l1<T>>,
-    .bce = score_pairs<T, bce<T>>,
-    .improbable = score_pairs<T, improbable<T>>,
-};
-
 template <class Label>
 [[gnu::flatten]] LabelCount count_labels(const std::byte* labels, MaskSource mask, Index n,
                                          Index ignore_index, Index classes, Word* counted) {
@@ -135,22 +124,26 @@ template <class Label>
   return result;
 }
 
-[[gnu::flatten]] double sum_f64(const std::byte* x, Index n) {
+}  // namespace
+
+constinit const slot::mse generic::mse{score_pairs<float, mse_terms<float>>,
+                                       score_pairs<double, mse_terms<double>>};
+constinit const slot::l1 generic::l1{score_pairs<float, l1_terms<float>>,
+                                     score_pairs<double, l1_terms<double>>};
+constinit const slot::smooth_l1 generic::smooth_l1{score_pairs<float, smooth_l1_terms<float>>,
+                                                   score_pairs<double, smooth_l1_terms<double>>};
+constinit const slot::bce generic::bce{score_pairs<float, bce_terms<float>>,
+                                       score_pairs<double, bce_terms<double>>};
+constinit const slot::improbable generic::improbable{score_pairs<float, improbable_terms<float>>,
+                                                     score_pairs<double, improbable_terms<double>>};
+
+constinit const slot::count_labels_i32 generic::count_labels_i32 = count_labels<std::int32_t>;
+constinit const slot::count_labels_i64 generic::count_labels_i64 = count_labels<std::int64_t>;
+constinit const slot::nll generic::nll = score_pairs<double, nll_terms>;
+
+[[gnu::flatten]] double generic::sum_f64(const std::byte* x, Index n) {
   return sum_steps<double, lanes<double>>(
       n, [&](Index i, auto left) { return load<double>(x + i * sizeof(double), left); });
 }
-
-}  // namespace
-
-extern const ByReal<SoftmaxKernels> softmax_kernels;
-extern const ConvertKernels convert_kernels;
-
-extern constinit const LossKernels loss_kernels{
-    .pairs = {pair_kernels<float>, pair_kernels<double>},
-    .labels = {count_labels<std::int32_t>, count_labels<std::int64_t>, score_pairs<double, nll>,
-               sum_f64},
-    .softmax = softmax_kernels,
-    .convert = convert_kernels,
-};
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -1,5 +1,3 @@
-#include "kernels/mask.hpp"
-
 #include <functional>
 
 #include "kernels/simd/words.hpp"
@@ -8,20 +6,6 @@ namespace lanewise::LANEWISE_TIER {
 namespace {
 
 using Form = MaskSource::Form;
-
-[[gnu::flatten]] Index count(MaskSource mask, Index n) {
-  if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
-  if (mask.form == Form::bytes) return count_set(MaskWords(mask), n);
-  if (n == 0) return 0;
-  // Counting from the start of the byte, and taking off what came before, spares every shift.
-  const MaskWords words({mask.data, Form::bits, 0, mask.inverted});
-  const Index before = mask.first_bit != 0 ? std::popcount(words(0, Index{mask.first_bit})) : 0;
-  return count_set(words, mask.first_bit + n) - before;
-}
-
-[[gnu::flatten]] void convert(MaskSource mask, Index n, MaskSink out) {
-  write_mask(MaskWords(mask), n, out);
-}
 
 /// When all three masks are bytes, or all are bits that start on a byte, whole vectors combine
 /// without being turned into words.
@@ -55,6 +39,27 @@ template <class Op>
     return Op{}(x(i, left), y(i, left));
   };
   write_mask(words, n, out);
+}
+
+/// Word `k` of the `Times` that hold each bit of `word` that many times.
+template <int Times>
+Word repeated_word(Word word, Index k) {
+  static constexpr auto of_byte = [] {
+    std::array<u32, 256> table{};
+    for (u32 byte = 0; byte < table.size(); ++byte) {
+      for (int bit = 0; bit < 8 * Times; ++bit) table[byte] |= (byte >> bit / Times & 1) << bit;
+    }
+    return table;
+  }();
+  Word repeats = 0;
+#pragma GCC unroll 8
+  for (Index byte = 0; byte < 8; ++byte) {
+    const Index place = 8 * Times * byte - word_bits * k;
+    if (place <= -8 * Times || place >= word_bits) continue;
+    const Word part = of_byte[word >> 8 * byte & 0xff];
+    repeats |= place < 0 ? part >> -place : part << place;
+  }
+  return repeats;
 }
 
 /// So many bits fit in 7 bytes wherever in a byte they start.
@@ -100,7 +105,27 @@ class BitAppender {
   Word held_;
 };
 
-[[gnu::flatten]] void copy_bits(BitPatch to, BitPatch from, Index rows, Index columns) {
+}  // namespace
+
+[[gnu::flatten]] Index generic::count(MaskSource mask, Index n) {
+  if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
+  if (mask.form == Form::bytes) return count_set(MaskWords(mask), n);
+  if (n == 0) return 0;
+  // Counting from the start of the byte, and taking off what came before, spares every shift.
+  const MaskWords words({mask.data, Form::bits, 0, mask.inverted});
+  const Index before = mask.first_bit != 0 ? std::popcount(words(0, Index{mask.first_bit})) : 0;
+  return count_set(words, mask.first_bit + n) - before;
+}
+
+[[gnu::flatten]] void generic::convert_mask(MaskSource mask, Index n, MaskSink out) {
+  write_mask(MaskWords(mask), n, out);
+}
+
+constinit const slot::mask_and generic::mask_and = combine<std::bit_and<>>;
+constinit const slot::mask_or generic::mask_or = combine<std::bit_or<>>;
+constinit const slot::mask_xor generic::mask_xor = combine<std::bit_xor<>>;
+
+[[gnu::flatten]] void generic::copy_bits(BitPatch to, BitPatch from, Index rows, Index columns) {
   // Each stretch of the destination that is consecutive gets one appender.
   const Index stretch_columns = to.stride == 1 ? columns : 1;
   const Index stretch_rows = to.stride == 1 && to.row_stride == columns ? rows : 1;
@@ -118,15 +143,17 @@ class BitAppender {
   }
 }
 
-}  // namespace
-
-extern constinit const MaskKernels mask_kernels{
-    .count = count,
-    .convert = convert,
-    .bit_and = combine<std::bit_and<>>,
-    .bit_or = combine<std::bit_or<>>,
-    .bit_xor = combine<std::bit_xor<>>,
-    .copy_bits = copy_bits,
-};
+[[gnu::flatten]] void generic::repeat_mask(MaskSource mask, Index n, int times, std::byte* out) {
+  const auto with = [&]<int Times>(std::integral_constant<int, Times>) {
+    for_each_step<word_bits>(n, [&, words = MaskWords(mask)](Index i, auto left) {
+      const Word word = words(i, left);
+#pragma GCC unroll 3
+      for (Index k = 0; k < Times; ++k, out += sizeof(Word)) {
+        store_scalar(out, repeated_word<Times>(word, k));
+      }
+    });
+  };
+  times == 2 ? with(std::integral_constant<int, 2>{}) : with(std::integral_constant<int, 3>{});
+}
 
 }  // namespace lanewise::LANEWISE_TIER

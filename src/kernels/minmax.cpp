@@ -1,8 +1,6 @@
-#include "kernels/minmax.hpp"
-
+#include "lanewise/minmax.hpp"
 #include "kernels/simd/order.hpp"
 #include "kernels/simd/padded.hpp"
-#include "lanewise/minmax.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -64,15 +62,15 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
 }
 
 /// Calls `steps` on the body, and on a padded copy of the tail.
-[[gnu::noinline]] void with_tail(MinMaxKernels::Kernel* steps, Index size, const Source* inputs,
-                                 int count, Index n, std::byte* out, std::byte* winner) {
+[[gnu::noinline]] void with_tail(Extremum* steps, Index size, const Source* inputs, int count,
+                                 Index n, std::byte* out, std::byte* winner) {
   const Index left = n % vector_bytes;
   const Index done = n - left;
   steps(inputs, count, done, out, winner);
   if (left == 0) return;
 
-  std::array<Padded, MinMaxKernels::max_inputs> padded;
-  std::array<Source, MinMaxKernels::max_inputs> sources;
+  std::array<Padded, max_extremum_inputs> padded;
+  std::array<Source, max_extremum_inputs> sources;
   for (int k = 0; k < count; ++k) {
     sources[k] = padded[k].fill(inputs[k].at(done), left, vector_bytes, size);
   }
@@ -93,7 +91,7 @@ void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byt
 
 template <bool Max>
 consteval auto extremum_kernels() {
-  return by_dtype([]<class T>() -> MinMaxKernels::ByNan {
+  return by_dtype([]<class T>() -> ExtremumByNan {
     constexpr auto* strict = extremum<T, Max, Nan::keep_first>;
     if constexpr (std::is_integral_v<T>) {
       return {strict, strict, strict};
@@ -117,11 +115,9 @@ void renumber(const std::byte* __restrict of_group, int base, Index n,
 
 }  // namespace
 
-extern constinit const MinMaxKernels minmax_kernels{
-    .minimum = extremum_kernels<false>(),
-    .maximum = extremum_kernels<true>(),
-    .renumber_u8 = renumber<u8>,
-    .renumber_i32 = renumber<u32>,
-};
+constinit const slot::minimum generic::minimum = extremum_kernels<false>();
+constinit const slot::maximum generic::maximum = extremum_kernels<true>();
+constinit const slot::renumber_u8 generic::renumber_u8 = renumber<u8>;
+constinit const slot::renumber_i32 generic::renumber_i32 = renumber<u32>;
 
 }  // namespace lanewise::LANEWISE_TIER

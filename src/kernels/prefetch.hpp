@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/table.hpp"
+#include "kernels/arguments.hpp"
 
 namespace lanewise::detail {
 

@@ -1,7 +1,6 @@
 // Cross-entropy. The label's exponential is kept out of the sum of the others: where the label is
 // nearly certain, the loss and its slope are about that sum, which adding 1 would round away.
 
-#include "kernels/loss.hpp"
 #include "kernels/simd/math.hpp"
 #include "kernels/simd/words.hpp"
 
@@ -176,7 +175,7 @@ class RowValues {
 };
 
 template <class T>
-[[gnu::flatten]] double short_rows(const ShortRows& given) {
+[[gnu::flatten]] double score_short_rows(const ShortRows& given) {
   const ShortRows block = given;  // a copy, which the stores cannot alias
   const Smoothing& smoothing = block.smoothing;
   const bool weighted = block.label_weights != nullptr;
@@ -355,13 +354,15 @@ template <class T>
   }
 }
 
-template <class T>
-constexpr SoftmaxKernels kernels_in{short_rows<T>,   peak<T>,  shortfall<T>,
-                                    exponentials<T>, score<T>, slopes<T>};
-
 }  // namespace
 
-extern constinit const ByReal<SoftmaxKernels> softmax_kernels{kernels_in<float>,
-                                                              kernels_in<double>};
+constinit const slot::short_rows generic::short_rows{score_short_rows<float>,
+                                                     score_short_rows<double>};
+constinit const slot::row_peak generic::row_peak{peak<float>, peak<double>};
+constinit const slot::row_shortfall generic::row_shortfall{shortfall<float>, shortfall<double>};
+constinit const slot::row_exponentials generic::row_exponentials{exponentials<float>,
+                                                                 exponentials<double>};
+constinit const slot::row_score generic::row_score{score<float>, score<double>};
+constinit const slot::row_slopes generic::row_slopes{slopes<float>, slopes<double>};
 
 }  // namespace lanewise::LANEWISE_TIER

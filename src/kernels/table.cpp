@@ -1,28 +1,23 @@
-#include "kernels/table.hpp"
+#include <algorithm>
+
+#include "kernels/tier.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
-extern const detail::BandKernels band_kernels;
-extern const detail::CompareKernels compare_kernels;
-extern const detail::CompressKernels compress_kernels;
-extern const detail::CopyKernels copy_kernels;
-extern const detail::ExpandKernels expand_kernels;
-extern const detail::LossKernels loss_kernels;
-extern const detail::MaskKernels mask_kernels;
-extern const detail::MinMaxKernels minmax_kernels;
-extern const detail::WhereKernels where_kernels;
+constinit KernelTable tuned;
 
-/// The tier's only global symbol.
-extern "C" constinit const detail::KernelTable LANEWISE_TIER_TABLE{
-    .band = band_kernels,
-    .compare = compare_kernels,
-    .compress = compress_kernels,
-    .copy = copy_kernels,
-    .expand = expand_kernels,
-    .loss = loss_kernels,
-    .mask = mask_kernels,
-    .minmax = minmax_kernels,
-    .where = where_kernels,
-};
+/// The tier's only global symbol. It is called once, and only on a processor that runs the tier.
+extern "C" KernelTable* LANEWISE_TIER_ENTRY(const Cpu& cpu) {
+#define LANEWISE_SLOT(name, ...) tuned.name = generic::name;
+#include "kernels/slots.inc"
+#undef LANEWISE_SLOT
+
+  // A very large cache is shared by many cores, and one call cannot count on all of it.
+  if (cpu.last_level_cache > 0) {
+    tuned.thresholds.memory_path_bytes = std::min<Index>(cpu.last_level_cache, 64 << 20);
+  }
+  tune(tuned, cpu);
+  return &tuned;
+}
 
 }  // namespace lanewise::LANEWISE_TIER

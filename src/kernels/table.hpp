@@ -1,88 +1,37 @@
 #pragma once
 
-// What baseline code sees of the kernels. Each family's header declares its function pointers, and
-// the source file beside it, compiled once for each tier, fills them in.
+// What baseline code sees of a tier.
 
-#include <array>
-#include <bit>
-#include <cstddef>
-#include <cstdint>
+#include <type_traits>
 
-#include "lanewise/dtype.hpp"
+#include "kernels/arguments.hpp"
+#include "kernels/loss_arguments.hpp"
 
 namespace lanewise::detail {
 
-using Index = std::int64_t;
-
-inline constexpr Index cache_line = 64;
-
-/// Whether a vector has lanes of this size. Elements of any other size are "blocks".
-constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
-
-/// Kernels for lanes of 1, 2, 4 and 8 bytes, and then one for blocks.
-template <class Kernel>
-struct BySize {
-  std::array<Kernel*, 5> kernels;
-
-  Kernel* operator[](Index size) const {
-    return kernels[is_lane_size(size) ? std::countr_zero(static_cast<unsigned>(size)) : 4];
-  }
-};
-
-/// An entry for each dtype but opaque.
-template <class Entry>
-struct ByDType {
-  std::array<Entry, static_cast<std::size_t>(DType::opaque)> entries;
-
-  const Entry& operator[](DType dtype) const { return entries[static_cast<std::size_t>(dtype)]; }
-};
-
-/// How many copies of its element a repeated `Source` of lanes holds.
-inline constexpr Index repeat_count = 64;
-
-/// A run of elements to read. For lanes the stride is their size, or 0 for a repeated one. For
-/// blocks it is anything, and a repeated block of over 64 zero bytes is a null pointer.
-struct Source {
-  const std::byte* data;
-  Index stride;
-
-  const std::byte* at(Index i) const { return data + i * stride; }
-};
-
-/// A run of elements to write. For lanes the stride is their size; for blocks it is anything.
-struct Sink {
-  std::byte* data;
-  Index stride;
-
-  std::byte* at(Index i) const { return data + i * stride; }
-};
-
-/// A run of mask entries to read.
-struct MaskSource {
-  enum class Form : std::uint8_t { bytes, bits, all_clear };
-
-  const std::byte* data;
-  Form form;
-  std::uint8_t first_bit;  // 0 to 7
-  bool inverted;
-};
-
-/// A run of mask entries to write. Bits start on a byte, and the last byte keeps its unused ones.
-struct MaskSink {
-  std::byte* data;
-  bool packed;
+/// Where a tier changes method. None of these changes a result.
+struct Thresholds {
+  /// Each thread gets at least this much work, in bytes read plus written.
+  Index bytes_per_thread = 512 << 10;
+  /// A call that reads plus writes this much is beyond the caches, and takes the memory path.
+  Index memory_path_bytes = 32 << 20;
+  /// Whether the memory path writes with stream stores, which costs a pass through a tile.
+  bool stream_stores = false;
+  /// The memory path prefetches for a call with at most this many inputs. More inputs keep the
+  /// hardware's prefetcher busy by themselves.
+  int prefetched_inputs = 0;
+  /// For lanes of 1, 2, 4 and 8 bytes: up to how many set entries in 512 compress moves 2, 4 and
+  /// 11 single elements of each word, instead of shuffling its vectors.
+  std::array<std::array<Index, 3>, 4> sparse_compress{
+      {{8, 24, 0}, {8, 24, 0}, {8, 24, 0}, {8, 24, 64}}};
 };
 
 struct KernelTable {
-  const struct BandKernels& band;
-  const struct CompareKernels& compare;
-  const struct CompressKernels& compress;
-  const struct CopyKernels& copy;
-  const struct ExpandKernels& expand;
-  const struct LossKernels& loss;
-  const struct MaskKernels& mask;
-  const struct MinMaxKernels& minmax;
-  const struct WhereKernels& where;
+#define LANEWISE_SLOT(name, ...) std::decay_t<__VA_ARGS__> name{};
+#include "kernels/slots.inc"
+#undef LANEWISE_SLOT
+
+  Thresholds thresholds;
 };
 
 }  // namespace lanewise::detail

@@ -1,5 +1,3 @@
-#include "kernels/where.hpp"
-
 #include "kernels/simd/blocks.hpp"
 #include "kernels/simd/words.hpp"
 
@@ -37,7 +35,8 @@ void select_blocks(MaskSource mask, Source a, Source b, Index n, Sink out, Index
 
 }  // namespace
 
-extern constinit const WhereKernels where_kernels{
-    {{select_lanes<u8>, select_lanes<u16>, select_lanes<u32>, select_lanes<u64>, select_blocks}}};
+constinit const slot::where generic::where{{select_lanes<u8>, select_lanes<u16>, select_lanes<u32>,
+                                            select_lanes<u64>, select_blocks, select_blocks,
+                                            select_blocks, select_blocks, select_blocks}};
 
 }  // namespace lanewise::LANEWISE_TIER

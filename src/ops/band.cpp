@@ -41,11 +41,11 @@ class Masker {
     for (Index done = 0; done < pieces;) {
       const std::span<const Kept> kept =
           columns == width_ ? whole_rows(pieces - done) : parts_of_rows(pieces - done, columns);
-      kernels_.keep({.to = {to.at(done, 0), to.stride, to.row_stride},
-                     .from = {from.at(done, 0), from.stride, from.row_stride},
-                     .shape = {std::ssize(kept), columns, fill_.size},
-                     .kept = kept.data(),
-                     .fill = fill_.origin()});
+      kernels().keep_band({.to = {to.at(done, 0), to.stride, to.row_stride},
+                           .from = {from.at(done, 0), from.stride, from.row_stride},
+                           .shape = {std::ssize(kept), columns, fill_.size},
+                           .kept = kept.data(),
+                           .fill = fill_.origin()});
       done += std::ssize(kept);
     }
   }
@@ -69,7 +69,6 @@ class Masker {
     return parts;
   }
 
-  const BandKernels& kernels_ = kernels().band;
   Index width_;
   Index column_;
   KeptRows rows_;

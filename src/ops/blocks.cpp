@@ -1,8 +1,5 @@
 #include "ops/blocks.hpp"
 
-#include "kernels/loss.hpp"
-#include "kernels/mask.hpp"
-
 namespace lanewise::detail {
 
 double read_float(const std::byte* element, DType dtype) {
@@ -16,14 +13,18 @@ double read_float(const std::byte* element, DType dtype) {
 }
 
 void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* to, DType to_type) {
-  const auto kernels_of = [&convert = kernels().loss.convert](DType dtype) {
-    return dtype == DType::f16 ? convert.f16 : dtype == DType::bf16 ? convert.bf16 : convert.f64;
-  };
-  if (from_type == DType::f32) return kernels_of(to_type).from_f32(from, n, to);
-  if (to_type == DType::f32) return kernels_of(from_type).to_f32(from, n, to);
+  const KernelTable& table = kernels();
+  auto* const to_f32 = from_type == DType::f16    ? table.f16_to_f32
+                       : from_type == DType::bf16 ? table.bf16_to_f32
+                                                  : table.f64_to_f32;
+  auto* const from_f32 = to_type == DType::f16    ? table.f32_to_f16
+                         : to_type == DType::bf16 ? table.f32_to_bf16
+                                                  : table.f32_to_f64;
+  if (from_type == DType::f32) return from_f32(from, n, to);
+  if (to_type == DType::f32) return to_f32(from, n, to);
   Tile<block_bytes / 2> singles;
-  kernels_of(from_type).to_f32(from, n, singles.data());
-  kernels_of(to_type).from_f32(singles.data(), n, to);
+  to_f32(from, n, singles.data());
+  from_f32(singles.data(), n, to);
 }
 
 /// Strided elements that also change dtype go this many at a time.
@@ -82,7 +83,7 @@ MaskSource MaskBlocks::read_entries(Index position, Index n, std::byte* tile) co
   if (flat_->is_contiguous()) return reader.open(n);
   std::byte* next = tile;
   const auto unpack = [&](Index count, MaskSource run) {
-    kernels().mask.convert(run, count, {next, false});
+    kernels().convert_mask(run, count, {next, false});
     next += count;
   };
   walk(n, unpack, reader);

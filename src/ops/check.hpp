@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "kernels/table.hpp"
+#include "kernels/arguments.hpp"
 #include "lanewise/error.hpp"
 #include "lanewise/runtime.hpp"
 #include "ops/access.hpp"

@@ -1,6 +1,5 @@
 #include "lanewise/compare.hpp"
 
-#include "kernels/compare.hpp"
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
@@ -27,25 +26,25 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
     bytes += bytes_of(right.array);
   }
 
-  const CompareKernels::OfDType& kernel = kernels().compare.of[a.dtype()];
+  const KernelTable& table = kernels();
   const Flat x = elementwise(left.array, result.array);
   const Flat to = elementwise(result.array, result.array);
 
   if (array == nullptr) {
     const Interval interval = interval_of(op, Access::scalar(b), a.type());
     const auto step = [&](Index n, Source run, MaskSink sink) {
-      kernel.within(run, interval, n, sink);
+      table.within[a.dtype()](run, interval, n, sink);
     };
     return walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(x));
   }
 
   const Flat y = elementwise(Access::geometry(*array), result.array);
   const bool swapped = op == Compare::greater || op == Compare::greater_equal;
-  auto* const relation = op == Compare::less || op == Compare::greater      ? kernel.less
-                         : op == Compare::equal || op == Compare::not_equal ? kernel.equal
-                                                                            : kernel.less_equal;
+  const auto& relation = op == Compare::less || op == Compare::greater      ? table.less
+                         : op == Compare::equal || op == Compare::not_equal ? table.equal
+                                                                            : table.less_equal;
   const auto step = [&](Index n, Source first, Source second, MaskSink sink) {
-    relation(first, second, op == Compare::not_equal, n, sink);
+    relation[a.dtype()](first, second, op == Compare::not_equal, n, sink);
   };
   walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(swapped ? y : x),
            Read(swapped ? x : y));

@@ -2,7 +2,6 @@
 
 #include "lanewise/compress.hpp"
 
-#include "kernels/compress.hpp"
 #include "lanewise/mask_ops.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
@@ -96,9 +95,9 @@ struct Packing {
   const Index n = from.runs.size();
   const Index room = to.runs.size();
   const Traffic traffic{(n + std::min(n, room) / 2) * from.size, in_place};
-  const auto step = [&, kernel = kernels().compress.by_mask[from.size]](
-                        Index /*position*/, Index count, Sink sink, Index space, Source x,
-                        MaskSource selects) {
+  const auto step = [&, kernel = kernels().compress[from.size]](Index /*position*/, Index count,
+                                                                Sink sink, Index space, Source x,
+                                                                MaskSource selects) {
     return kernel(x, selects, count, sink, space, from.size);
   };
   const auto count = [&](Index begin, Index end) { return count_set(mask, begin, end); };
@@ -149,9 +148,8 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
   const Index size = x.type().size();
   if (is_small(n * size * 3 / 2) && x.is_contiguous() && out.is_contiguous() &&
       selects->contiguous && mask.size() == n && out.size() >= n) {
-    return kernels().compress.by_mask[size]({input->data, size}, mask_run(Flat(selects.array), 0),
-                                            n, {static_cast<std::byte*>(out.data()), size},
-                                            out.size(), size);
+    return kernels().compress[size]({input->data, size}, mask_run(Flat(selects.array), 0), n,
+                                    {static_cast<std::byte*>(out.data()), size}, out.size(), size);
   }
   return compress_flat(check, result, Flat(input.array), broadcast(selects.array, input.array),
                        Flat(result.array), false, in_place, options.execution);
@@ -172,7 +170,7 @@ std::int64_t compress_if(const View& x, Compare op, const Scalar& value, const M
   const Flat to(result.array);
   const Traffic traffic{bytes_of(input.array) + std::min(x.size(), out.size()) * to.size / 2,
                         in_place};
-  const auto step = [&, kernel = kernels().compress.by_interval[x.dtype()]](
+  const auto step = [&, kernel = kernels().compress_if[x.dtype()]](
                         Index /*position*/, Index count, Sink sink, Index space, Source run) {
     return kernel(run, interval, count, sink.data, space);
   };
@@ -195,7 +193,7 @@ std::int64_t nonzero(const Mask& mask, const MutableView& out, const Options& op
   check.writable(result);
   check.apart(result, selects);
 
-  auto* const kernel = narrow ? kernels().compress.positions_u32 : kernels().compress.positions_i64;
+  auto* const kernel = narrow ? kernels().nonzero_u32 : kernels().nonzero_i64;
   const Flat entries(selects.array);
   const Flat to(result.array);
   const Index bytes = bytes_of(selects.array) + std::min(mask.size(), out.size()) * to.size / 2;

@@ -1,5 +1,3 @@
-#include "kernels/compress.hpp"
-#include "kernels/mask.hpp"
 #include "lanewise/compress.hpp"
 #include "ops/selection.hpp"
 #include "ops/tally.hpp"
@@ -14,7 +12,7 @@ namespace {
 void append_bits(MaskWriter& out, const std::byte* bits, Index first, Index n) {
   const auto step = [&](Index count, MaskSink sink) {
     const auto shift = static_cast<std::uint8_t>(first % 8);
-    kernels().mask.convert({bits + first / 8, MaskSource::Form::bits, shift, false}, count, sink);
+    kernels().convert_mask({bits + first / 8, MaskSource::Form::bits, shift, false}, count, sink);
     first += count;
   };
   walk(n, step, out);
@@ -25,7 +23,7 @@ void compress_pieces(const Flat& x, const Flat& mask, Index begin, Index end, au
   constexpr Index piece = 8 * tile_bytes;
   alignas(cache_line) std::array<std::byte, tile_bytes + sizeof(std::uint64_t)> kept;
   const auto step = [&](Index n, MaskSource values, MaskSource selects) {
-    use(kept.data(), kernels().compress.bitmap(values, selects, n, kept.data()));
+    use(kept.data(), kernels().compress_bitmap(values, selects, n, kept.data()));
   };
   MaskReader values(x, begin);
   MaskReader selects(mask, begin);

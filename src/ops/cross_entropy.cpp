@@ -16,7 +16,7 @@ Smoothing smoothing_of(const Labels& labels, double share) {
   const Blocks weights(*labels.weights(), DType::f64);
   Tile<> tile;
   const auto sum_block = [&](Index at, Index n) {
-    return kernels().loss.labels.sum_f64(weights.read(at, n, tile.data()), n);
+    return kernels().sum_f64(weights.read(at, n, tile.data()), n);
   };
   const double total = sum_blocks(0, labels.classes(), block_length(DType::f64), sum_block);
   return {1 - share, on_class, on_class * total};
@@ -46,7 +46,6 @@ class CrossEntropy {
         smoothing_(smoothing),
         grad_scale_(grad_scale),
         real_(real),
-        kernels_(kernels().loss.softmax[real_]),
         x_(call.x.array, real_),
         class_weights_(smoothing.on_class != 0 ? labels.weights() : nullptr, real_),
         each_(call.each(), is_short() ? real_ : DType::f64),
@@ -98,7 +97,7 @@ class CrossEntropy {
                           .grad_scale = grad_scale_,
                           .each = each_.open(first, rows, losses.data()),
                           .grad = grad_.open(at, n, slopes.data())};
-    const double sum = kernels_.short_rows(block);
+    const double sum = kernels_.short_rows[real_](block);
     each_.close(first, rows, block.each);
     grad_.close(at, n, block.grad);
     return sum;
@@ -136,7 +135,7 @@ class CrossEntropy {
     double peak = -std::numeric_limits<double>::infinity();
     for_each_block(0, classes_, length, [&](Index c, Index n) {
       logits = x_.read(start + c, n, tile.data());
-      peak = std::max(peak, kernels_.peak(logits, n));
+      peak = std::max(peak, kernels_.row_peak[real_](logits, n));
     });
 
     // The exponentials wait in the gradient if they can. If not, the last pass takes them again.
@@ -147,21 +146,23 @@ class CrossEntropy {
     const double others = sum_blocks(0, classes_, length, [&](Index c, Index n) {
       if (!is_one_block) logits = x_.read(start + c, n, tile.data());
       if (smoothing_.on_class != 0) {
-        shortfall += kernels_.shortfall(logits, n, peak, read_class_weights(c, n, weights.data()),
-                                        smoothing_.on_class);
+        shortfall += kernels_.row_shortfall[real_](
+            logits, n, peak, read_class_weights(c, n, weights.data()), smoothing_.on_class);
       }
-      return kernels_.exponentials(logits, n, peak, label - c, powers(c));
+      return kernels_.row_exponentials[real_](logits, n, peak, label - c, powers(c));
     });
-    const RowScore<double> score = kernels_.score(
+    const RowScore<double> score = kernels_.row_score[real_](
         {label_logit, others, shortfall.value(), label_weight}, smoothing_, grad_scale_);
     if (!grad_) return score.loss;
 
     for_each_block(0, classes_, length, [&](Index c, Index n) {
       if (!in_grad && !is_one_block) {
-        kernels_.exponentials(x_.read(start + c, n, tile.data()), n, peak, -1, tile.data());
+        kernels_.row_exponentials[real_](x_.read(start + c, n, tile.data()), n, peak, -1,
+                                         tile.data());
       }
-      kernels_.slopes(powers(c), n, score, label - c, read_class_weights(c, n, weights.data()),
-                      smoothing_.on_class * grad_scale_);
+      kernels_.row_slopes[real_](powers(c), n, score, label - c,
+                                 read_class_weights(c, n, weights.data()),
+                                 smoothing_.on_class * grad_scale_);
       if (!in_grad) grad_->write(start + c, n, tile.data());
     });
     return score.loss;
@@ -173,7 +174,7 @@ class CrossEntropy {
   Smoothing smoothing_;
   double grad_scale_;
   DType real_;
-  const SoftmaxKernels& kernels_;
+  const KernelTable& kernels_ = kernels();
   Blocks x_;
   OptionalBlocks class_weights_;  // only the smoothing needs them
   OptionalBlocks each_;

@@ -9,7 +9,7 @@ namespace lanewise::detail {
 
 /// Whether a call that moves so many bytes takes neither threads nor stream stores.
 inline bool is_small(Index bytes) {
-  return bytes < 2 * current_tuning.bytes_per_thread && bytes < current_tuning.stream_bytes;
+  return bytes < 2 * thresholds().bytes_per_thread && bytes < thresholds().memory_path_bytes;
 }
 
 // Each of these says whether its operand `is_one_run()`, gives that run as `whole()`, and otherwise

@@ -1,7 +1,5 @@
 #include "lanewise/expand.hpp"
 
-#include "kernels/expand.hpp"
-#include "kernels/mask.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 #include "ops/selection.hpp"
@@ -32,7 +30,7 @@ namespace {
     fill = Flat(fill_stretch.data(), to.size, n, 0);
   }
 
-  auto* const kernel = kernels().expand.by_mask[to.size];
+  auto* const kernel = kernels().expand[to.size];
   const Index bytes = (n + std::min(n, stock)) * to.size;
   const Chunks chunks(execution, n, bytes);
   const Tally tally(chunks, [&](Index begin, Index end) { return count_set(mask, begin, end); });
@@ -73,10 +71,9 @@ namespace {
                             check_total);
   }
   Read others(fill != nullptr ? *fill : to);
-  check_total(kernels().mask.count(mask_run(mask, 0), n));
-  kernels().expand.by_mask[to.size]({values.data, to.size}, values.runs.inner().extent,
-                                    mask_run(mask, 0), others.whole(), n, {to.data, to.size},
-                                    to.size);
+  check_total(kernels().count(mask_run(mask, 0), n));
+  kernels().expand[to.size]({values.data, to.size}, values.runs.inner().extent, mask_run(mask, 0),
+                            others.whole(), n, {to.data, to.size}, to.size);
 }
 
 [[gnu::always_inline]] inline void check_operands(const Check& check, const Arg& values,

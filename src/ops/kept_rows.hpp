@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kernels/band.hpp"
+#include "kernels/arguments.hpp"
 #include "ops/band.hpp"
 
 namespace lanewise::detail {

@@ -78,7 +78,8 @@ LabelBlock::LabelBlock(const Labels& labels, Index first, Index rows)
     : labels_(labels), rows_(rows) {
   values_ = {labels.values_.read(first, rows, tile_.data()), labels.array_.type.size()};
   Tile<max_rows> entries;
-  const auto count = values_.stride == 4 ? labels.kernels_.count_i32 : labels.kernels_.count_i64;
+  const auto count =
+      values_.stride == 4 ? labels.kernels_.count_labels_i32 : labels.kernels_.count_labels_i64;
   count_ = count(values_.data, labels.mask_.read(first, rows, entries.data()), rows,
                  labels.ignore_index_, labels.classes_, counted_.data());
 }

@@ -2,7 +2,6 @@
 
 // The labels of nll and cross_entropy: which of them count, and what they weigh.
 
-#include "kernels/loss.hpp"
 #include "ops/loss_call.hpp"
 #include "ops/tally.hpp"
 
@@ -35,7 +34,7 @@ class Labels {
   Blocks values_;
   MaskBlocks mask_;
   OptionalBlocks weights_;
-  const LabelKernels& kernels_ = kernels().loss.labels;
+  const KernelTable& kernels_ = kernels();
 };
 
 /// The labels of up to `max_rows` rows, which count from 0 here.

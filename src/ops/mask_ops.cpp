@@ -1,6 +1,5 @@
 #include "lanewise/mask_ops.hpp"
 
-#include "kernels/mask.hpp"
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/tally.hpp"
@@ -15,7 +14,7 @@ void convert(const Check& check, const Arg& mask, const Arg& out, const Executio
   check.writable(out);
   const bool in_place = check.feeds(mask, out);
 
-  const auto step = [kernel = kernels().mask.convert](Index n, MaskSource run, MaskSink sink) {
+  const auto step = [kernel = kernels().convert_mask](Index n, MaskSource run, MaskSink sink) {
     kernel(run, n, sink);
   };
   const Flat from = elementwise(mask.array, out.array);
@@ -37,10 +36,10 @@ void combine(const Mask& a, Combine op, const Mask& b, const MutableMask& out,
   bool in_place = check.feeds(left, result);
   in_place |= check.feeds(right, result);
 
-  const MaskKernels& table = kernels().mask;
-  auto* const kernel = op == Combine::bit_and  ? table.bit_and
-                       : op == Combine::bit_or ? table.bit_or
-                                               : table.bit_xor;
+  const KernelTable& table = kernels();
+  auto* const kernel = op == Combine::bit_and  ? table.mask_and
+                       : op == Combine::bit_or ? table.mask_or
+                                               : table.mask_xor;
   const auto step = [&](Index n, MaskSource first, MaskSource second, MaskSink sink) {
     kernel(first, second, n, sink);
   };

@@ -3,7 +3,6 @@
 #include <new>
 #include <type_traits>
 
-#include "kernels/minmax.hpp"
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
@@ -14,7 +13,7 @@ using namespace detail;
 
 namespace {
 
-constexpr int group_size = MinMaxKernels::max_inputs;
+constexpr int group_size = max_extremum_inputs;
 
 /// Up to a kernel's worth of inputs, as one port.
 class Group {
@@ -60,10 +59,10 @@ class Group {
   std::array<Slot, group_size> slots_;
 };
 
-class Extremum {
+class ExtremumCall {
  public:
-  Extremum(const char* call, const Operands& inputs, const MutableView& out,
-           const MinMaxOptions& options)
+  ExtremumCall(const char* call, const Operands& inputs, const MutableView& out,
+               const MinMaxOptions& options)
       : check_(call, options.execution), inputs_(inputs), out_("out", out), options_(options) {
     check_.known("nan", options.nan, Nan::keep_first);
     check_.numeric(out_);
@@ -75,7 +74,7 @@ class Extremum {
     }
   }
 
-  void run(const ByDType<MinMaxKernels::ByNan>& table) const {
+  void run(const ByDType<ExtremumByNan>& table) const {
     auto* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
     if (one_step_ && is_small(bytes_)) {
       void* const winner = options_.winner ? options_.winner->data() : nullptr;
@@ -86,7 +85,7 @@ class Extremum {
   }
 
  private:
-  [[gnu::noinline]] void run_in_chunks(MinMaxKernels::Kernel* kernel) const {
+  [[gnu::noinline]] void run_in_chunks(Extremum* kernel) const {
     const bool stream = streams(bytes_, in_place_);
     const Flat to = elementwise(out_.array, out_.array);
     Chunks(options_.execution, out_->size, bytes_).run([&](Index begin, Index end) {
@@ -147,8 +146,7 @@ class Extremum {
     if (one_step_) runs_[k] = {array->data, array->type.size()};
   }
 
-  void reduce(MinMaxKernels::Kernel* kernel, Index begin, Index end, Writer& out,
-              Writer* winner) const {
+  void reduce(Extremum* kernel, Index begin, Index end, Writer& out, Writer* winner) const {
     if (count_ > group_size || (winner != nullptr && options_.winner->dtype() != DType::u8)) {
       return reduce_in_groups(kernel, begin, end, out, winner);
     }
@@ -156,8 +154,8 @@ class Extremum {
   }
 
   // Neither of these is inlined, so that the stack never holds the tiles of both.
-  [[gnu::noinline]] void reduce_at_once(MinMaxKernels::Kernel* kernel, Index begin, Index end,
-                                        Writer& out, Writer* winner) const {
+  [[gnu::noinline]] void reduce_at_once(Extremum* kernel, Index begin, Index end, Writer& out,
+                                        Writer* winner) const {
     Group group;
     for (Index k = 0; k < count_; ++k) group.add([&] { return input(k); }, begin);
     const auto step = [&](Index n, const Source* inputs, Sink best, Sink best_input = {}) {
@@ -168,14 +166,14 @@ class Extremum {
   }
 
   /// A tile at a time, so that the best so far stays in L1 while each group of inputs passes it.
-  [[gnu::noinline]] void reduce_in_groups(MinMaxKernels::Kernel* kernel, Index begin, Index end,
-                                          Writer& out, Writer* winner) const {
+  [[gnu::noinline]] void reduce_in_groups(Extremum* kernel, Index begin, Index end, Writer& out,
+                                          Writer* winner) const {
     constexpr Index tile = 1024;
     alignas(cache_line) std::array<std::byte, tile * sizeof(double)> best;
     alignas(cache_line) std::array<std::byte, tile * sizeof(std::int32_t)> best_input;
     alignas(cache_line) std::array<std::byte, tile> best_of_group;
     const Index size = out_->type.size();
-    const MinMaxKernels& table = kernels().minmax;
+    const KernelTable& table = kernels();
     auto* const renumber = winner != nullptr && options_.winner->dtype() == DType::u8
                                ? table.renumber_u8
                                : table.renumber_i32;
@@ -216,20 +214,20 @@ class Extremum {
 
 // Flattened, so that the checks keep their findings in registers.
 [[gnu::flatten, gnu::noinline]] void reduce_extremum(const char* call,
-                                                     const ByDType<MinMaxKernels::ByNan>& table,
+                                                     const ByDType<ExtremumByNan>& table,
                                                      const Operands& inputs, const MutableView& out,
                                                      const MinMaxOptions& options) {
-  Extremum(call, inputs, out, options).run(table);
+  ExtremumCall(call, inputs, out, options).run(table);
 }
 
 }  // namespace
 
 void minimum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
-  reduce_extremum("minimum", kernels().minmax.minimum, inputs, out, options);
+  reduce_extremum("minimum", kernels().minimum, inputs, out, options);
 }
 
 void maximum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
-  reduce_extremum("maximum", kernels().minmax.maximum, inputs, out, options);
+  reduce_extremum("maximum", kernels().maximum, inputs, out, options);
 }
 
 }  // namespace lanewise

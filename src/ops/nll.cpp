@@ -36,7 +36,7 @@ class Nll {
                       .grad_scale = grad_scale_,
                       .each = each_.open(first, rows, losses.data()),
                       .grad = picked};
-    const double sum = kernels().loss.labels.nll(pairs);
+    const double sum = kernels().nll(pairs);
     each_.close(first, rows, pairs.each);
     if (!grad_) return sum;
 

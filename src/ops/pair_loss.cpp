@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "kernels/loss.hpp"
 #include "ops/loss_call.hpp"
 #include "ops/sum.hpp"
 #include "ops/tally.hpp"
@@ -13,11 +12,11 @@ using namespace detail;
 
 namespace {
 
-using Formula = PairKernels::Kernel* PairKernels::*;
+using Formula = ByReal<ScorePairs*> KernelTable::*;
 
 /// One pass of a kernel over the counted pairs.
 struct Pass {
-  PairKernels::Kernel* kernel;
+  ScorePairs* kernel;
   double beta;
   double grad_scale;
   OptionalBlocks each;
@@ -30,13 +29,12 @@ class PairLoss {
   PairLoss(const LossCall& call, const View& target, bool needs_f64 = false)
       : call_(call),
         real_(needs_f64 ? DType::f64 : real_type(call.x->type.dtype())),
-        kernels_(kernels().loss.pairs[real_]),
         x_(call.x.array, real_),
         target_(Access::geometry(target), real_),
         mask_(call.mask(), target.shape()) {}
 
   void check_probabilities() const {
-    const Pass pass{kernels_.improbable, 0, 0, {nullptr, real_}, {nullptr, real_}};
+    const Pass pass{kernels().improbable[real_], 0, 0, {nullptr, real_}, {nullptr, real_}};
     if (sum_all(pass) == 0) return;
     // Halves the range that holds the first offender.
     Index first = 0;
@@ -53,7 +51,8 @@ class PairLoss {
 
   Loss reduce(Formula formula, double beta = 0) const {
     return call_.reduce(count(), [&](const Geometry* grad, double scale) {
-      return sum_all({kernels_.*formula, beta, scale, {call_.each(), real_}, {grad, real_}});
+      return sum_all(
+          {(kernels().*formula)[real_], beta, scale, {call_.each(), real_}, {grad, real_}});
     });
   }
 
@@ -113,7 +112,6 @@ class PairLoss {
 
   const LossCall& call_;
   DType real_;
-  const PairKernels& kernels_;
   Blocks x_;
   Blocks target_;
   MaskBlocks mask_;
@@ -140,14 +138,14 @@ double sum_block(Formula formula, const LossCall& call, const View& target, doub
   const auto data = [](const Geometry* out) {
     return out != nullptr ? const_cast<std::byte*>(out->data) : nullptr;
   };
-  return (kernels().loss.pairs[target.dtype()].*formula)({.x = call.x->data,
-                                                          .target = Access::geometry(target).data,
-                                                          .counted = MaskBlocks::all_set,
-                                                          .n = target.size(),
-                                                          .beta = beta,
-                                                          .grad_scale = grad_scale,
-                                                          .each = data(each),
-                                                          .grad = data(grad)});
+  return (kernels().*formula)[target.dtype()]({.x = call.x->data,
+                                               .target = Access::geometry(target).data,
+                                               .counted = MaskBlocks::all_set,
+                                               .n = target.size(),
+                                               .beta = beta,
+                                               .grad_scale = grad_scale,
+                                               .each = data(each),
+                                               .grad = data(grad)});
 }
 
 Loss score(Formula formula, const LossCall& call, const View& target, double beta = 0) {
@@ -162,13 +160,13 @@ Loss score(Formula formula, const LossCall& call, const View& target, double bet
 Loss mse(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("mse", x, options);
   check_target(call, {"target", target});
-  return score(&PairKernels::mse, call, target);
+  return score(&KernelTable::mse, call, target);
 }
 
 Loss l1(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("l1", x, options);
   check_target(call, {"target", target});
-  return score(&PairKernels::l1, call, target);
+  return score(&KernelTable::l1, call, target);
 }
 
 Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options) {
@@ -176,21 +174,21 @@ Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options
   const double beta = options.beta;
   if (!(beta >= 0)) call.check.fail({"beta is ", beta, ", but needs to be 0 or more"});
   check_target(call, {"target", target});
-  if (beta == 0) return score(&PairKernels::l1, call, target);
+  if (beta == 0) return score(&KernelTable::l1, call, target);
   using Single = std::numeric_limits<float>;
   if (beta < Single::min() || beta > Single::max()) {
-    return PairLoss(call, target, true).reduce(&PairKernels::smooth_l1, beta);
+    return PairLoss(call, target, true).reduce(&KernelTable::smooth_l1, beta);
   }
-  return score(&PairKernels::smooth_l1, call, target, beta);
+  return score(&KernelTable::smooth_l1, call, target, beta);
 }
 
 Loss bce(const View& x, const View& target, const LossOptions& options) {
   const LossCall call("bce", x, options);
   check_target(call, {"target", target});
-  if (!is_one_block(call, target) || sum_block(&PairKernels::improbable, call, target) != 0) {
+  if (!is_one_block(call, target) || sum_block(&KernelTable::improbable, call, target) != 0) {
     PairLoss(call, target).check_probabilities();
   }
-  return score(&PairKernels::bce, call, target);
+  return score(&KernelTable::bce, call, target);
 }
 
 }  // namespace lanewise

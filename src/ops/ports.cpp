@@ -1,7 +1,5 @@
 #include "ops/ports.hpp"
 
-#include "kernels/mask.hpp"
-
 namespace lanewise::detail {
 namespace {
 
@@ -40,10 +38,9 @@ void repeat(const std::byte* element, std::byte* to) {
 }  // namespace
 
 void gather(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* to) {
-  pair_with_tile(flat, cursor, n, to,
-                 [copy = kernels().copy.copy](Patch array, Patch tile, auto shape) {
-                   copy(tile, array, shape);
-                 });
+  pair_with_tile(flat, cursor, n, to, [copy = kernels().copy](Patch array, Patch tile, auto shape) {
+    copy(tile, array, shape);
+  });
 }
 
 Source repeated(const std::byte* element, Index size, std::byte* copies) {
@@ -90,7 +87,7 @@ MaskSource MaskReader::open_indirect(Index n) {
   std::memset(tile_.data(), 0, n / 8 + 1);  // bits are merged into what is there
   pair_bits_with_tile(flat_, ahead, n, tile_.data(),
                       [](BitPatch mask, BitPatch tile, Index rows, Index columns) {
-                        kernels().mask.copy_bits(tile, mask, rows, columns);
+                        kernels().copy_bits(tile, mask, rows, columns);
                       });
   return {tile_.data(), Form::bits, 0, flat_.inverted};
 }
@@ -98,7 +95,7 @@ MaskSource MaskReader::open_indirect(Index n) {
 void Writer::write(Source from, Index n) {
   const auto copy_run = [&, done = Index{0}](Index count, Sink to) mutable {
     const Patch source{const_cast<std::byte*>(from.at(done)), from.stride, 0};
-    kernels().copy.copy({to.data, to.stride, 0}, source, {1, count, flat_.size});
+    kernels().copy({to.data, to.stride, 0}, source, {1, count, flat_.size});
     done += count;
   };
   walk(n, copy_run, *this);
@@ -107,7 +104,7 @@ void Writer::write(Source from, Index n) {
 void Writer::start_streaming() {
   if (!flat_.is_contiguous() || flat_.size > max_tiled_size) return;
   direct_ = false;
-  streamer_ = &kernels().copy;
+  streamer_ = &kernels();
   stream_to_ = flat_.data + offset();
   // Compress wants 512 lanes at a time, however wide they are.
   stream_step_ = flat_.size == 8 ? tile_bytes / 8 : stream_step_bytes / flat_.size;
@@ -119,7 +116,7 @@ void Writer::finish_streaming() {
 }
 
 void Writer::close_tile(Index n) {
-  if (streamer_ == nullptr) return pair_with_tile(flat_, cursor_, n, tile(), kernels().copy.copy);
+  if (streamer_ == nullptr) return pair_with_tile(flat_, cursor_, n, tile(), kernels().copy);
 
   pending_ += n * flat_.size;
   if (pending_ < stream_flush_bytes) return;
@@ -134,7 +131,7 @@ void Writer::close_tile(Index n) {
 }
 
 void MaskWriter::scatter_bits(Index n) {
-  pair_bits_with_tile(flat_, cursor_, n, tile(), kernels().mask.copy_bits);
+  pair_bits_with_tile(flat_, cursor_, n, tile(), kernels().copy_bits);
 }
 
 Seams MaskWriter::seams(const Flat& flat) {

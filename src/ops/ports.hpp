@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/copy.hpp"
 #include "ops/flat.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/threads.hpp"
@@ -102,7 +101,7 @@ class MaskReader : public Port {
 /// Whether an output should be written past the caches. That saves reading each of its lines
 /// first, unless they are being read anyway.
 inline bool streams(Index bytes_moved, bool in_place) {
-  return bytes_moved >= current_tuning.stream_bytes && !in_place;
+  return bytes_moved >= thresholds().memory_path_bytes && !in_place;
 }
 
 /// A streamed output passes through the tile too, so no kernel needs a second kind of store.
@@ -142,7 +141,7 @@ class Writer : public Port {
   void finish_streaming();
   [[gnu::noinline]] void close_tile(Index n);
 
-  const CopyKernels* streamer_ = nullptr;
+  const KernelTable* streamer_ = nullptr;
   std::byte* stream_to_ = nullptr;
   Index stream_step_ = 0;
   Index pending_ = 0;  // bytes in the tile that are still to be streamed

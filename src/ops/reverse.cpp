@@ -81,7 +81,7 @@ void reverse_in_place(const Geometry& array, unsigned axes, const Execution& exe
       if ((axes >> k & 1) != 0) back.flip(k, shape[k]);
     }
     shape[axis] = extent / 2;
-    apply(kernels().copy.swap, front, back, shape, array.type.size(), execution);
+    apply(kernels().swap, front, back, shape, array.type.size(), execution);
     if (extent % 2 == 0) return;
     front.data += extent / 2 * front.strides[axis];
     shape[axis] = 1;
@@ -96,7 +96,7 @@ void reverse(const View& x, const Axes& axes, const MutableView& out, const Opti
   const Arg result("out", out);
   const unsigned reversed = check.distinct_axes(axes, x.rank());
   const bool in_place = check_like_input(check, input, result);
-  auto* const copy = kernels().copy.copy;
+  auto* const copy = kernels().copy;
   if (x.size() == 0) return;
   if (in_place) return reverse_in_place(result.array, reversed, options.execution);
 

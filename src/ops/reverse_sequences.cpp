@@ -68,7 +68,7 @@ class Sequences {
   }
 
   void reverse_patch(Patch to, Patch from, Index length, bool in_place) const {
-    const CopyKernels& kernel = kernels().copy;
+    const KernelTable& kernel = kernels();
     const auto shape = [&](Index columns) -> PatchShape {
       const Index rows = step_.runs.inner().extent;
       const bool is_one_block = to.row_stride == step_.size && from.row_stride == step_.size;

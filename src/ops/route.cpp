@@ -1,5 +1,3 @@
-#include "kernels/compare.hpp"
-#include "kernels/where.hpp"
 #include "lanewise/minmax.hpp"
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
@@ -69,8 +67,8 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   const Index count = outputs.size();
   const Index same_as_grad = check_outputs(check, winners, gradient, outputs);
   const Index size = grad.type().size();
-  auto* const find = kernels().compare.of[winner.dtype()].within;
-  auto* const select = kernels().where.select[size];
+  auto* const find = kernels().within[winner.dtype()];
+  auto* const select = kernels().where[size];
   if (const auto bad = first_outlier(winners.array, count - 1, options.execution)) {
     check.fail({"winner holds ", bad->value, " at position ", bad->position,
                 ", but needs values from 0 to ", count - 1, " for ", count, " outputs"});

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/table.hpp"
+#include "kernels/arguments.hpp"
 #include "lanewise/shape.hpp"
 
 namespace lanewise::detail {

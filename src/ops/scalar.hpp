@@ -2,7 +2,7 @@
 
 // What a scalar means against an array of some dtype.
 
-#include "kernels/compare.hpp"
+#include "kernels/arguments.hpp"
 #include "lanewise/compare.hpp"
 #include "ops/check.hpp"
 #include "ops/flat.hpp"

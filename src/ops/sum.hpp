@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/table.hpp"
+#include "kernels/arguments.hpp"
 #include "runtime/threads.hpp"
 
 namespace lanewise::detail {

@@ -1,7 +1,5 @@
 #include "ops/tally.hpp"
 
-#include "kernels/mask.hpp"
-
 namespace lanewise::detail {
 
 namespace {
@@ -14,10 +12,10 @@ Index count_all(const Execution& execution, const Geometry& array, auto count) {
 }  // namespace
 
 Index count_set(const Flat& mask, Index begin, Index end) {
-  if (mask.is_contiguous()) return kernels().mask.count(mask_run(mask, begin), end - begin);
+  if (mask.is_contiguous()) return kernels().count(mask_run(mask, begin), end - begin);
   Index total = 0;
   walk(
-      end - begin, [&](Index n, MaskSource run) { total += kernels().mask.count(run, n); },
+      end - begin, [&](Index n, MaskSource run) { total += kernels().count(run, n); },
       MaskReader(mask, begin));
   return total;
 }
@@ -29,7 +27,7 @@ Index count_set(const Geometry& mask, const Execution& execution) {
 }
 
 Index count_within(const Flat& x, DType dtype, Interval interval, Index begin, Index end) {
-  const auto count = kernels().compare.of[dtype].count_within;
+  const auto count = kernels().count_within[dtype];
   if (x.is_contiguous()) return count({x.data + begin * x.size, x.size}, interval, end - begin);
   Index total = 0;
   walk(

@@ -5,7 +5,6 @@
 #include <array>
 #include <optional>
 
-#include "kernels/compare.hpp"
 #include "ops/ports.hpp"
 
 namespace lanewise::detail {

@@ -1,6 +1,5 @@
 #include "lanewise/where.hpp"
 
-#include "kernels/where.hpp"
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
@@ -36,8 +35,8 @@ class Selection {
   [[gnu::always_inline]] void run(const Flat& a, const Flat& b, const Execution& execution) const {
     const Flat mask = elementwise(mask_.array, out_.array);
     const Flat to = elementwise(out_.array, out_.array);
-    const auto step = [&, kernel = kernels().where.select[to.size]](Index n, MaskSource selects,
-                                                                    Source x, Source y, Sink sink) {
+    const auto step = [&, kernel = kernels().where[to.size]](Index n, MaskSource selects, Source x,
+                                                             Source y, Sink sink) {
       kernel(selects, x, y, n, sink, to.size);
     };
     walk_all(execution, {bytes_, in_place_}, step, Write{to}, ReadMask{mask}, Read(a), Read(b));

@@ -12,42 +12,59 @@
 namespace lanewise {
 namespace detail {
 
-extern "C" const KernelTable lanewise_scalar_kernels, lanewise_avx2_kernels,
-    lanewise_avx512_kernels, lanewise_neon_kernels;
+// The build writes tiers.inc from the list in arch/tiers.cmake.
+#define LANEWISE_BUILT_TIER(name, runs_on_cpu) \
+  extern "C" KernelTable* lanewise_##name##_kernels(const Cpu& cpu);
+#include "tiers.inc"
+#undef LANEWISE_BUILT_TIER
 
 constinit std::atomic<const KernelTable*> chosen_kernels = nullptr;
 
 namespace {
 
-struct Tier {
-  std::string_view name;
-  const KernelTable* kernels;
-  bool (*runs_here)() = [] { return true; };
-};
+/// The tiers that this build and this processor both have, narrowest first.
+class AvailableTiers {
+ public:
+  explicit AvailableTiers(const Cpu& cpu) {
+#define LANEWISE_BUILT_TIER(name, runs_on_cpu) \
+  if (runs_on_cpu) add(#name, lanewise_##name##_kernels(cpu));
+#include "tiers.inc"
+#undef LANEWISE_BUILT_TIER
+  }
 
-/// Narrowest first.
-constexpr std::array tiers {
-  Tier{"scalar", &lanewise_scalar_kernels},
-#if defined(__x86_64__)
-      Tier{"avx2", &lanewise_avx2_kernels, cpu_runs_avx2},
-      Tier{"avx512", &lanewise_avx512_kernels, cpu_runs_avx512},
-#elif defined(__aarch64__)
-      Tier{"neon", &lanewise_neon_kernels},
-#endif
-};
+  std::span<const std::string_view> names() const { return {names_.data(), count_}; }
 
-const KernelTable& kernels_named(std::string_view name, std::string_view asker) {
-  const auto available = available_isas();
-  if (std::find(available.begin(), available.end(), name) == available.end()) {
+  std::string_view name_of(const KernelTable& table) const {
+    return names_[std::find(tables_.begin(), tables_.end(), &table) - tables_.begin()];
+  }
+
+  /// `asker` is what gave the name, for the error if there is no such tier.
+  KernelTable& named(std::string_view name, std::string_view asker) const {
+    for (std::size_t i = 0; i < count_; ++i) {
+      if (names_[i] == name) return *tables_[i];
+    }
     std::string message = std::string(asker) + " is \"" + std::string(name) +
                           "\", but needs to be a tier that this CPU has:";
-    for (const std::string_view known : available) {
-      message.append(known == available.front() ? " " : ", ").append(known);
+    for (const std::string_view known : names()) {
+      message.append(known == names_.front() ? " " : ", ").append(known);
     }
     throw Error(Error::Kind::value, message);
   }
-  const auto named = [&](const Tier& tier) { return tier.name == name; };
-  return *std::find_if(tiers.begin(), tiers.end(), named)->kernels;
+
+ private:
+  void add(std::string_view name, KernelTable* table) {
+    names_[count_] = name;
+    tables_[count_++] = table;
+  }
+
+  std::size_t count_ = 0;
+  std::array<std::string_view, LANEWISE_TIER_COUNT> names_{};
+  std::array<KernelTable*, LANEWISE_TIER_COUNT> tables_{};
+};
+
+const AvailableTiers& available_tiers() {
+  static const AvailableTiers tiers(detect_cpu());
+  return tiers;
 }
 
 }  // namespace
@@ -57,33 +74,20 @@ const KernelTable& choose_kernels() {
   const std::string_view name =
       forced != nullptr && *forced != '\0' ? forced : available_isas().back();
   const KernelTable* unset = nullptr;  // a set_isa that got in first stays
-  chosen_kernels.compare_exchange_strong(unset, &kernels_named(name, "LANEWISE_ISA"));
+  chosen_kernels.compare_exchange_strong(unset, &available_tiers().named(name, "LANEWISE_ISA"));
   return *chosen_kernels.load();
 }
 
+KernelTable& table_of(std::string_view tier) { return available_tiers().named(tier, "tier"); }
+
 }  // namespace detail
 
-std::span<const std::string_view> available_isas() {
-  static std::array<std::string_view, detail::tiers.size()> names;
-  static const std::size_t count = [] {
-    std::size_t found = 0;
-    for (const detail::Tier& tier : detail::tiers) {
-      if (tier.runs_here()) names[found++] = tier.name;
-    }
-    return found;
-  }();
-  return {names.data(), count};
-}
+std::span<const std::string_view> available_isas() { return detail::available_tiers().names(); }
 
-std::string_view isa() {
-  const auto in_use = [table = &detail::kernels()](const detail::Tier& tier) {
-    return tier.kernels == table;
-  };
-  return std::find_if(detail::tiers.begin(), detail::tiers.end(), in_use)->name;
-}
+std::string_view isa() { return detail::available_tiers().name_of(detail::kernels()); }
 
 void set_isa(std::string_view name) {
-  detail::chosen_kernels = &detail::kernels_named(name, "set_isa: name");
+  detail::chosen_kernels = &detail::available_tiers().named(name, "set_isa: name");
 }
 
 }  // namespace lanewise

@@ -1,21 +1,29 @@
 #pragma once
 
 #include <atomic>
+#include <string_view>
+
+#include "kernels/table.hpp"
+#include "lanewise/export.h"
 
 namespace lanewise::detail {
-
-struct KernelTable;
 
 /// Null until first use.
 extern std::atomic<const KernelTable*> chosen_kernels;
 
 const KernelTable& choose_kernels();
 
-/// The kernels of the tier in use. A first use may throw, for a bad `LANEWISE_ISA`, so
-/// `run_tasks` calls this before it starts any task.
+/// The kernels of the tier in use. A first use may throw, for a bad `LANEWISE_ISA`. No task can be
+/// the first, since the thresholds decide whether there are tasks.
 inline const KernelTable& kernels() {
-  const KernelTable* table = chosen_kernels.load(std::memory_order_relaxed);
+  const KernelTable* table = chosen_kernels.load(std::memory_order_acquire);
   return table != nullptr ? *table : choose_kernels();
 }
+
+inline const Thresholds& thresholds() { return kernels().thresholds; }
+
+/// The table of one of `available_isas()`, for tests. They may change it while no call runs, as
+/// they do to reach the paths of large inputs with small ones.
+LANEWISE_API KernelTable& table_of(std::string_view tier);
 
 }  // namespace lanewise::detail

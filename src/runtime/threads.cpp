@@ -13,7 +13,6 @@
 #endif
 
 #include "lanewise/error.hpp"
-#include "runtime/dispatch.hpp"
 
 namespace lanewise {
 namespace detail {
@@ -88,7 +87,6 @@ int threads_available(const Execution& execution) {
 
 void run_tasks(const Execution& execution, int count, void (*task)(void*, std::int64_t),
                void* data) {
-  kernels();  // a first use may throw, which a task may not
   if (execution.parallel_for != nullptr) {
     execution.parallel_for(execution.context, count, task, data);
   } else if (!run_on_openmp(count, task, data)) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "lanewise/runtime.hpp"
-#include "runtime/tuning.hpp"
+#include "runtime/dispatch.hpp"
 
 namespace lanewise::detail {
 
@@ -30,9 +30,9 @@ class Chunks {
   /// `bytes` is the work: what is read plus what is written, or what would take as long.
   Chunks(const Execution& execution, std::int64_t n, std::int64_t bytes, Seams seams = {})
       : execution_(execution), n_(n), seams_(seams) {
-    if (bytes / 2 < current_tuning.bytes_per_thread || n < 2 || seams.grain == 0) return;
-    const std::int64_t worthwhile =
-        bytes / std::max<std::int64_t>(current_tuning.bytes_per_thread, 1);
+    const std::int64_t bytes_per_thread = thresholds().bytes_per_thread;
+    if (bytes / 2 < bytes_per_thread || n < 2 || seams.grain == 0) return;
+    const std::int64_t worthwhile = bytes / std::max<std::int64_t>(bytes_per_thread, 1);
     count_ = static_cast<int>(
         std::min<std::int64_t>({threads_available(execution), worthwhile, n, max_count}));
     // Long chunks start on a mask word, and so keep the first one's alignment.

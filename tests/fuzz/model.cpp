@@ -7,8 +7,9 @@
 #include <string_view>
 #include <utility>
 
+#include "lanewise/runtime.hpp"
 #include "reference/masks.hpp"
-#include "runtime/tuning.hpp"
+#include "runtime/dispatch.hpp"
 
 namespace lanewise::fuzz {
 namespace {
@@ -27,10 +28,13 @@ const int counting_allocations = __sanitizer_install_malloc_and_free_hooks(
 
 /// Lowers the thresholds, so that small arrays take the paths of large ones.
 void choose_tuning(Arguments& choices) {
-  static const detail::Tuning usual = detail::tuning();
-  detail::tuning().bytes_per_thread =
-      choices.pick<std::int64_t>({usual.bytes_per_thread, 1, 24, 300, 4096});
-  detail::tuning().stream_bytes = choices.pick<std::int64_t>({usual.stream_bytes, 0});
+  const detail::Thresholds usual;
+  const auto per_thread = choices.pick<std::int64_t>({usual.bytes_per_thread, 1, 24, 300, 4096});
+  const auto memory_path = choices.pick<std::int64_t>({usual.memory_path_bytes, 0});
+  for (const std::string_view tier : available_isas()) {
+    detail::table_of(tier).thresholds.bytes_per_thread = per_thread;
+    detail::table_of(tier).thresholds.memory_path_bytes = memory_path;
+  }
   const int threads = choices.has_pool() ? choices.pick({2, 3, 7, 64}) : 1;
   promise(lw_set_max_threads(threads) == LW_OK, "the thread limit cannot be set");
 }

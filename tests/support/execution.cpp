@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -24,15 +25,23 @@ void for_each_tier(const std::function<void()>& body) {
   }
 }
 
-ForcedThreads::ForcedThreads(int threads, std::int64_t bytes_per_thread) {
-  set_max_threads(threads);
-  detail::tuning().bytes_per_thread = bytes_per_thread;
+ForcedThreshold::ForcedThreshold(std::int64_t detail::Thresholds::*threshold, std::int64_t value) {
+  for (const std::string_view tier : available_isas()) {
+    std::int64_t& place = detail::table_of(tier).thresholds.*threshold;
+    saved_.emplace_back(&place, std::exchange(place, value));
+  }
 }
 
-ForcedThreads::~ForcedThreads() {
-  set_max_threads(0);
-  detail::tuning().bytes_per_thread = saved_;
+ForcedThreshold::~ForcedThreshold() {
+  for (const auto& [place, value] : saved_) *place = value;
 }
+
+ForcedThreads::ForcedThreads(int threads, std::int64_t bytes_per_thread)
+    : work_(&detail::Thresholds::bytes_per_thread, bytes_per_thread) {
+  set_max_threads(threads);
+}
+
+ForcedThreads::~ForcedThreads() { set_max_threads(0); }
 
 void ShuffledPool::run(void* context, std::int64_t n, void (*task)(void*, std::int64_t),
                        void* data) {

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "lanewise/runtime.hpp"
-#include "runtime/tuning.hpp"
+#include "runtime/dispatch.hpp"
 #include "support/random.hpp"
 
 namespace lanewise::test {
@@ -12,28 +13,31 @@ namespace lanewise::test {
 /// Runs `body` on each tier that the CPU has, or on the one that `LANEWISE_TEST_ISA` names.
 void for_each_tier(const std::function<void()>& body);
 
+/// While it lives, one threshold of every tier has another value.
+class ForcedThreshold {
+ public:
+  ForcedThreshold(std::int64_t detail::Thresholds::*threshold, std::int64_t value);
+  ForcedThreshold(const ForcedThreshold&) = delete;
+  ForcedThreshold& operator=(const ForcedThreshold&) = delete;
+  ~ForcedThreshold();
+
+ private:
+  std::vector<std::pair<std::int64_t*, std::int64_t>> saved_;
+};
+
 /// While it lives, even small calls are split for `threads` threads.
 class ForcedThreads {
  public:
   explicit ForcedThreads(int threads, std::int64_t bytes_per_thread = 1);
-  ForcedThreads(const ForcedThreads&) = delete;
-  ForcedThreads& operator=(const ForcedThreads&) = delete;
   ~ForcedThreads();
 
  private:
-  std::int64_t saved_ = detail::tuning().bytes_per_thread;
+  ForcedThreshold work_;
 };
 
-/// While it lives, even small outputs are written past the caches.
-class ForcedStreaming {
- public:
-  ForcedStreaming() { detail::tuning().stream_bytes = 0; }
-  ForcedStreaming(const ForcedStreaming&) = delete;
-  ForcedStreaming& operator=(const ForcedStreaming&) = delete;
-  ~ForcedStreaming() { detail::tuning().stream_bytes = saved_; }
-
- private:
-  std::int64_t saved_ = detail::tuning().stream_bytes;
+/// While it lives, even small calls take the path of those beyond the caches.
+struct ForcedStreaming : ForcedThreshold {
+  ForcedStreaming() : ForcedThreshold(&detail::Thresholds::memory_path_bytes, 0) {}
 };
 
 /// A host's pool that runs the tasks in random order. With one thread, which is the caller's, a

@@ -2,7 +2,6 @@
 
 // Comparisons of every dtype. Values stay in unsigned lanes, so that selecting them keeps each bit.
 
-#include "kernels/compare.hpp"
 #include "kernels/simd/padded.hpp"
 #include "kernels/simd/words.hpp"
 

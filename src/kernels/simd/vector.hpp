@@ -7,15 +7,17 @@
 #include <tuple>
 #include <utility>
 
-#include "kernels/table.hpp"
+#include "kernels/tier.hpp"
 #include "primitives.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
-using namespace detail;
-
 template <class T>
 using UintOf = std::tuple_element_t<std::countr_zero(sizeof(T)), std::tuple<u8, u16, u32, u64>>;
+
+/// Of the types that `by_dtype` passes, halves included.
+template <class T>
+inline constexpr bool is_float = !std::is_integral_v<T>;
 
 struct Whole {
   friend constexpr Whole operator-(Whole /*left*/, Index /*used*/) { return {}; }

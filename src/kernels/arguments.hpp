@@ -1,0 +1,154 @@
+#pragma once
+
+// The arguments of the kernels in slots.inc.
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "lanewise/dtype.hpp"
+
+namespace lanewise::detail {
+
+using Index = std::int64_t;
+
+inline constexpr Index cache_line = 64;
+
+/// Whether a vector has lanes of this size. Elements of any other size are "blocks".
+constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
+
+/// The sizes with kernels of their own: lanes, and then "pixels", which are blocks of 2 or 3 lanes.
+inline constexpr std::array<Index, 8> kernel_sizes{1, 2, 4, 8, 3, 6, 12, 16};
+
+/// A kernel for each of `kernel_sizes`, and then one for blocks of any size.
+template <class Kernel>
+struct BySize {
+  std::array<Kernel*, kernel_sizes.size() + 1> kernels;
+
+  Kernel* operator[](Index size) const { return kernels[position(size)]; }
+  Kernel*& operator[](Index size) { return kernels[position(size)]; }
+
+ private:
+  static std::size_t position(Index size) {
+    static constexpr auto positions = [] {
+      std::array<std::uint8_t, kernel_sizes.back() + 1> table{};
+      table.fill(kernel_sizes.size());
+      for (std::size_t i = 0; i < kernel_sizes.size(); ++i) table[kernel_sizes[i]] = i;
+      return table;
+    }();
+    return size <= kernel_sizes.back() ? positions[size] : kernel_sizes.size();
+  }
+};
+
+/// An entry for each dtype but opaque.
+template <class Entry>
+struct ByDType {
+  std::array<Entry, static_cast<std::size_t>(DType::opaque)> entries;
+
+  const Entry& operator[](DType dtype) const { return entries[static_cast<std::size_t>(dtype)]; }
+  Entry& operator[](DType dtype) { return entries[static_cast<std::size_t>(dtype)]; }
+};
+
+/// How many copies of its element a repeated `Source` of lanes holds.
+inline constexpr Index repeat_count = 64;
+
+/// A run of elements to read. For lanes the stride is their size, or 0 for a repeated one. For
+/// blocks it is anything, and a repeated block of over 64 zero bytes is a null pointer.
+struct Source {
+  const std::byte* data;
+  Index stride;
+
+  const std::byte* at(Index i) const { return data + i * stride; }
+};
+
+/// A run of elements to write. For lanes the stride is their size; for blocks it is anything.
+struct Sink {
+  std::byte* data;
+  Index stride;
+
+  std::byte* at(Index i) const { return data + i * stride; }
+};
+
+/// A run of mask entries to read.
+struct MaskSource {
+  enum class Form : std::uint8_t { bytes, bits, all_clear };
+
+  const std::byte* data;
+  Form form;
+  std::uint8_t first_bit;  // 0 to 7
+  bool inverted;
+};
+
+/// A run of mask entries to write. Bits start on a byte, and the last byte keeps its unused ones.
+struct MaskSink {
+  std::byte* data;
+  bool packed;
+};
+
+/// Every comparison with a scalar, as a test of an integer key: `key - low <= span`, in unsigned
+/// arithmetic of the element's width. An integer is its own key. A float's key is its bits with a
+/// negative one's magnitude inverted, which puts numbers in order, and NaNs beyond both infinities.
+struct Interval {
+  std::uint64_t low;
+  std::uint64_t span;
+  bool inverted;
+};
+
+/// Rows of elements at any strides. A negative stride is how a reversal is asked for.
+struct Patch {
+  std::byte* data;
+  Index stride;
+  Index row_stride;
+
+  std::byte* at(Index row, Index column) const { return data + row * row_stride + column * stride; }
+};
+
+struct PatchShape {
+  Index rows;
+  Index columns;
+  Index size;  // of an element
+};
+
+/// Rows of bits at any strides, all counted in bits from `data`.
+struct BitPatch {
+  std::byte* data;
+  Index first;
+  Index stride;
+  Index row_stride;
+
+  Index at(Index row, Index column) const { return first + row * row_stride + column * stride; }
+};
+
+/// The columns of a row that are kept, with `0 <= begin <= end <= columns`.
+struct Kept {
+  Index begin;
+  Index end;
+};
+
+/// The kept columns of each row are copied, and the others get `fill`. In place, where `to` is
+/// `from`, only the filled cells are touched.
+struct BandPatch {
+  Patch to;
+  Patch from;
+  PatchShape shape;
+  const Kept* kept;
+  const std::byte* fill;  // one element, which may be null as a `Source` may
+};
+
+using CompareArrays = void(Source a, Source b, bool inverted, Index n, MaskSink out);
+using CombineMasks = void(MaskSource a, MaskSource b, Index n, MaskSink out);
+using Positions = Index(MaskSource mask, Index first, Index n, std::byte* out, Index room);
+
+inline constexpr int max_extremum_inputs = 8;
+
+/// `winner` gets a byte for each element, unless it is null. Either output may be an input.
+using Extremum = void(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner);
+/// In the order of `Nan`.
+using ExtremumByNan = std::array<Extremum*, 3>;
+
+/// For inputs taken in groups, where input 0 of a group is the best of those before it: a group's
+/// winner w becomes `base + w`, unless it is 0 and `base` is not.
+using Renumber = void(const std::byte* of_group, int base, Index n, std::byte* winner);
+
+}  // namespace lanewise::detail

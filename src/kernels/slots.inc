@@ -1,0 +1,109 @@
+// Every kernel, as LANEWISE_SLOT(name, type). The table, the declarations of the generic kernels and
+// lanewise-slots are all made from this list.
+
+// clang-format off
+
+// Masks.
+
+LANEWISE_SLOT(count, Index(MaskSource mask, Index n))
+LANEWISE_SLOT(convert_mask, void(MaskSource mask, Index n, MaskSink out))
+LANEWISE_SLOT(mask_and, CombineMasks*)
+LANEWISE_SLOT(mask_or, CombineMasks*)
+LANEWISE_SLOT(mask_xor, CombineMasks*)
+/// Touches only the bytes that hold the patches, and keeps the other bits of those.
+LANEWISE_SLOT(copy_bits, void(BitPatch to, BitPatch from, Index rows, Index columns))
+/// Writes each of `n` entries 2 or 3 `times`, as bits. It writes whole words, so `out` needs room
+/// for `times` words for every 64 entries or part of 64.
+LANEWISE_SLOT(repeat_mask, void(MaskSource mask, Index n, int times, std::byte* out))
+
+// Comparisons.
+
+LANEWISE_SLOT(less, ByDType<CompareArrays*>)
+LANEWISE_SLOT(less_equal, ByDType<CompareArrays*>)
+LANEWISE_SLOT(equal, ByDType<CompareArrays*>)
+LANEWISE_SLOT(within, ByDType<void (*)(Source x, Interval interval, Index n, MaskSink out)>)
+LANEWISE_SLOT(count_within, ByDType<Index (*)(Source x, Interval interval, Index n)>)
+
+// Minimum and maximum.
+
+LANEWISE_SLOT(minimum, ByDType<ExtremumByNan>)
+LANEWISE_SLOT(maximum, ByDType<ExtremumByNan>)
+LANEWISE_SLOT(renumber_u8, Renumber*)
+LANEWISE_SLOT(renumber_i32, Renumber*)
+
+// Compress. Each returns how many of `n` elements it kept. `out` has `room` for at least those, and
+// anything may be written in the rest of it. `out` may trail the input in the same memory.
+
+LANEWISE_SLOT(compress,
+              BySize<Index(Source x, MaskSource mask, Index n, Sink out, Index room, Index size)>)
+LANEWISE_SLOT(compress_if,
+              ByDType<Index (*)(Source x, Interval interval, Index n, std::byte* out, Index room)>)
+LANEWISE_SLOT(nonzero_u32, Positions*)
+LANEWISE_SLOT(nonzero_i64, Positions*)
+/// Writes whole words from the first bit of `out`, which needs room for `n + 64` bits.
+LANEWISE_SLOT(compress_bitmap, Index(MaskSource x, MaskSource mask, Index n, std::byte* out))
+
+// Expand and select.
+
+/// Writes consecutive `values` where the mask is set and `others` elsewhere, and returns how many
+/// values it used. It may read all the `stock` of them. `others` may be `out` itself.
+LANEWISE_SLOT(expand, BySize<Index(Source values, Index stock, MaskSource mask, Source others,
+                                   Index n, Sink out, Index size)>)
+/// `out` may be `a`, `b` or a mask of bytes.
+LANEWISE_SLOT(where,
+              BySize<void(MaskSource mask, Source a, Source b, Index n, Sink out, Index size)>)
+LANEWISE_SLOT(keep_band, void(const BandPatch& patch))
+
+// Copies. The two sides never overlap.
+
+LANEWISE_SLOT(copy, void(Patch to, Patch from, PatchShape shape))
+LANEWISE_SLOT(swap, void(Patch a, Patch b, PatchShape shape))
+/// Copies bytes past the caches. The writing thread calls `fence` after its last one.
+LANEWISE_SLOT(stream, void(std::byte* to, const std::byte* from, Index bytes))
+LANEWISE_SLOT(fence, void())
+
+// Conversions of floats.
+
+LANEWISE_SLOT(f16_to_f32, ConvertFloats*)
+LANEWISE_SLOT(bf16_to_f32, ConvertFloats*)
+LANEWISE_SLOT(f64_to_f32, ConvertFloats*)
+LANEWISE_SLOT(f32_to_f16, ConvertFloats*)
+LANEWISE_SLOT(f32_to_bf16, ConvertFloats*)
+LANEWISE_SLOT(f32_to_f64, ConvertFloats*)
+
+// Losses of an input against a target.
+
+LANEWISE_SLOT(mse, ByReal<ScorePairs*>)
+LANEWISE_SLOT(l1, ByReal<ScorePairs*>)
+LANEWISE_SLOT(smooth_l1, ByReal<ScorePairs*>)
+LANEWISE_SLOT(bce, ByReal<ScorePairs*>)
+/// Scores 1 where the input or the target is no probability, and otherwise 0.
+LANEWISE_SLOT(improbable, ByReal<ScorePairs*>)
+
+// Losses against labels.
+
+LANEWISE_SLOT(count_labels_i32, CountLabels*)
+LANEWISE_SLOT(count_labels_i64, CountLabels*)
+/// In f64, of each label's log-probability against its weight.
+LANEWISE_SLOT(nll, ScorePairs*)
+LANEWISE_SLOT(sum_f64, double(const std::byte* x, Index n))
+/// The whole cross-entropy of short rows. Returns the sum of their losses.
+LANEWISE_SLOT(short_rows, ByReal<double (*)(const ShortRows& rows)>)
+
+// The cross-entropy of a long row takes these steps in turn, a block of classes at a time. `label`
+// counts from the block's start, and may lie outside it. Null weights are 1.
+
+LANEWISE_SLOT(row_peak, ByReal<double (*)(const std::byte* x, Index n)>)
+LANEWISE_SLOT(row_shortfall, ByReal<double (*)(const std::byte* x, Index n, double peak,
+                                               const std::byte* weights, double on_class)>)
+/// Writes exp(x - peak), and returns the sum of all but the label's.
+LANEWISE_SLOT(row_exponentials, ByReal<double (*)(const std::byte* x, Index n, double peak,
+                                                  Index label, std::byte* out)>)
+LANEWISE_SLOT(row_score, ByReal<RowScore<double> (*)(const RowSums<double>& sums,
+                                                     const Smoothing& smoothing, double grad_scale)>)
+/// Turns the exponentials into the gradient. `on_class` includes the gradient's scale.
+LANEWISE_SLOT(row_slopes, ByReal<void (*)(std::byte* exponentials, Index n,
+                                          const RowScore<double>& score, Index label,
+                                          const std::byte* weights, double on_class)>)
+
+// clang-format on
