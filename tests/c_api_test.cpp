@@ -176,8 +176,12 @@ TEST_CASE("C: select and copy", "[c]") {
   CHECK((count == 1 && filtered == 0));
 }
 
-TEST_CASE("C: reverse and shape", "[c]") {
+TEST_CASE("C: copy, reverse and shape", "[c]") {
   Array x(Ints{1, 2, 3, 4}, {2, 2}), out(Ints(4), {2, 2});
+  const lw_view transposed = {x.view.data, LW_I32, 2, {2, 2}, {4, 8}, true, 0};
+  CHECK_OK(lw_copy(&transposed, out, nullptr));
+  CHECK(out.values == Ints{1, 3, 2, 4});
+
   const std::int64_t last = -1;
   CHECK_OK(lw_reverse(x, &last, 1, out, nullptr));
   CHECK(out.values == Ints{2, 1, 4, 3});
@@ -335,6 +339,7 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
     check_refused(lw_compress(x, nullptr, out, &count, nullptr), "lw_compress: mask is null");
     check_refused(lw_compress(x, flags, out, nullptr, nullptr),
                   "lw_compress: count is null, but is not optional");
+    check_refused(lw_copy(x, nullptr, nullptr), "lw_copy: out is null");
     check_refused(lw_reverse(x, nullptr, 1, out, nullptr), "lw_reverse: axes is null");
     check_refused(lw_minimum(nullptr, 1, out, nullptr), "lw_minimum: inputs is null");
     check_refused(lw_where(flags, lw_int(0), lw_array(nullptr), out, nullptr),

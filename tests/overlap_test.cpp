@@ -62,6 +62,7 @@ const std::vector<Call>& calls() {
       {"where", [](In in, Out out) { where(in, 1, 0, out); }},
       {"where", [](In in, Out out) { where(ones, in, 0, out); }},
       {"where", [](In in, Out out) { where(ones, 0, in, out); }},
+      {"copy", [](In in, Out out) { copy(in, out); }},
       {"reverse", [](In in, Out out) { reverse(in, {0}, out); }},
       {"reverse_sequences",
        [](In in, Out out) { reverse_sequences(unsqueeze(in, {1}), Ints{3}, unsqueeze(out, {1})); }},
@@ -190,6 +191,8 @@ TEST_CASE("the same memory is not enough to be in place", "[overlap][errors]") {
   const MutableView bytes(memory.data(), DType::u8, {16});
   const Bytes all(16, 1);
 
+  check_overlap_refused(
+      "copy", [&] { copy(transposed, square); }, memory);
   check_overlap_refused(
       "reverse", [&] { reverse(transposed, {0}, square); }, memory);
   check_overlap_refused(

@@ -142,7 +142,7 @@ TEST_CASE("a call reads nothing between the elements of a view", "[threads][pool
       const std::jthread other([&] {
         for (std::int64_t i = 0; i < n; ++i) channels[2 * i + 1] = 2;
       });
-      reverse(View(channels.data(), Shape{n}, {8}), {}, left);
+      copy(View(channels.data(), Shape{n}, {8}), left);
     }
     CHECK(left == Floats(n, 1));
   });

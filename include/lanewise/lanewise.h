@@ -234,6 +234,7 @@ typedef struct lw_reverse_sequences_options {
   const lw_execution* execution;
 } lw_reverse_sequences_options;
 
+LANEWISE_API lw_status lw_copy(const lw_view* x, const lw_view* out, const lw_options* options);
 LANEWISE_API lw_status lw_reverse(const lw_view* x, const int64_t* axes, size_t axis_count,
                                   const lw_view* out, const lw_options* options);
 LANEWISE_API lw_status lw_reverse_sequences(const lw_view* x, const lw_view* lengths,

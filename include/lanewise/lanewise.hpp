@@ -4,6 +4,7 @@
 
 #include "lanewise/compare.hpp"
 #include "lanewise/compress.hpp"
+#include "lanewise/copy.hpp"
 #include "lanewise/error.hpp"
 #include "lanewise/expand.hpp"
 #include "lanewise/loss.hpp"

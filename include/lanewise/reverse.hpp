@@ -6,7 +6,7 @@
 
 namespace lanewise {
 
-/// `x` reversed along distinct `axes`, in one pass; with none it is a copy. `out` has the shape and
+/// `x` reversed along distinct `axes`, in one pass; with none it is `copy`. `out` has the shape and
 /// dtype of `x`. Works in place, by swapping.
 LANEWISE_API void reverse(const View& x, const Axes& axes, const MutableView& out,
                           const Options& options = {});

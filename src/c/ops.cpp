@@ -152,6 +152,11 @@ lw_status lw_where(const lw_mask* mask, lw_value a, lw_value b, const lw_view* o
   });
 }
 
+lw_status lw_copy(const lw_view* x, const lw_view* out, const lw_options* options) {
+  return guarded(__func__,
+                 [&] { lw::copy(to_view(x, "x"), to_view(out, "out"), to_options(options)); });
+}
+
 lw_status lw_reverse(const lw_view* x, const int64_t* axes, size_t axis_count, const lw_view* out,
                      const lw_options* options) {
   return guarded(__func__, [&] {

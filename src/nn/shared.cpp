@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lanewise/compress.hpp"
-#include "lanewise/reverse.hpp"
+#include "lanewise/copy.hpp"
 
 namespace lanewise::detail {
 
@@ -31,9 +31,9 @@ Shape with_rows(std::int64_t rows, const Shape& shape, int from) {
 }
 
 Tensor copy_into(Buffers& buffers, const Tensor& x, const Execution& execution) {
-  Tensor copy = buffers.take_like(x);
-  reverse(x, {}, copy, {.execution = execution});
-  return copy;
+  Tensor result = buffers.take_like(x);
+  copy(x, result, {.execution = execution});
+  return result;
 }
 
 Tensor gather_rows(const Tensor& x, const Tensor& live, Buffers& buffers,

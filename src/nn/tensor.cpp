@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "lanewise/reverse.hpp"
+#include "lanewise/copy.hpp"
 #include "nn/shared.hpp"
 #include "ops/elements.hpp"
 
@@ -55,7 +55,7 @@ Tensor Tensor::zeros(const Shape& shape, ElementType type) {
 
 Tensor Tensor::copy_of(const View& view) {
   Tensor result = uninitialized(view.shape(), view.type());
-  reverse(view, {}, result, {detail::calling_thread});
+  copy(view, result, {detail::calling_thread});
   return result;
 }
 

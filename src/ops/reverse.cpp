@@ -2,6 +2,7 @@
 
 #include "lanewise/reverse.hpp"
 
+#include "lanewise/copy.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/pairing.hpp"
 
@@ -88,10 +89,9 @@ void reverse_in_place(const Geometry& array, unsigned axes, const Execution& exe
   }
 }
 
-}  // namespace
-
-void reverse(const View& x, const Axes& axes, const MutableView& out, const Options& options) {
-  const Check check("reverse", options.execution);
+void copy_reversed(const char* call, const View& x, const Axes& axes, const MutableView& out,
+                   const Options& options) {
+  const Check check(call, options.execution);
   const Arg input("x", x);
   const Arg result("out", out);
   const unsigned reversed = check.distinct_axes(axes, x.rank());
@@ -116,6 +116,16 @@ void reverse(const View& x, const Axes& axes, const MutableView& out, const Opti
     return stream_copy(result.array, input.array, from, options.execution);
   }
   apply(copy, Side(result.array), from, x.shape(), x.type().size(), options.execution);
+}
+
+}  // namespace
+
+void copy(const View& x, const MutableView& out, const Options& options) {
+  copy_reversed("copy", x, {}, out, options);
+}
+
+void reverse(const View& x, const Axes& axes, const MutableView& out, const Options& options) {
+  copy_reversed("reverse", x, axes, out, options);
 }
 
 }  // namespace lanewise

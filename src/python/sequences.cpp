@@ -9,6 +9,14 @@ namespace {
 constexpr std::array<std::string_view, 6> sequence_modes{"sequence",  "window", "upper",
                                                          "upperdiag", "lower",  "lowerdiag"};
 
+nb::object copy(nb::handle x, nb::handle out) {
+  Call call("copy");
+  const View source = call.data({"x", x});
+  const auto result = call.output({"out", out}, source.shape());
+  call.run([&] { lanewise::copy(source, result.target); });
+  return result.object;
+}
+
 nb::object reverse(nb::handle x, nb::handle axes, nb::handle out) {
   Call call("reverse");
   const View source = call.data({"x", x});
@@ -83,6 +91,8 @@ nb::object band_mask(nb::handle x, nb::handle left, nb::handle right, nb::handle
 }  // namespace
 
 void bind_sequences(nb::module_& module) {
+  module.def("copy", copy, "x"_a, nb::kw_only(), "out"_a = nb::none(),
+             "Return a C-contiguous copy of `x`, whatever its strides, or copy it into `out`.");
   module.def("reverse", reverse, "x"_a, "axes"_a, nb::kw_only(), "out"_a = nb::none(),
              "Return `x` reversed along one axis or several distinct ones, in one pass.");
   module.def("reverse_sequences", reverse_sequences, "x"_a, "lengths"_a, "time_axis"_a = 0,

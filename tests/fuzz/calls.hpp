@@ -10,7 +10,7 @@ using Call = void(Arguments&);
 
 Call compare, combine, pack, unpack, count, nonzero, minimum, maximum, route;
 Call compress, compress_bits, compress_if, expand, masked_copy, masked_fill, where;
-Call reverse, reverse_sequences, squeeze, squeeze_all, unsqueeze, from_dlpack;
+Call copy, reverse, reverse_sequences, squeeze, squeeze_all, unsqueeze, from_dlpack;
 Call sequence_mask, band_mask;
 Call mse, l1, smooth_l1, bce, nll, cross_entropy;
 

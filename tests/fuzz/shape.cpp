@@ -53,6 +53,16 @@ DLDataType to_dlpack(const lw_view& view) {
 
 }  // namespace
 
+void copy(Arguments& args) {
+  const ElementType type = args.any_type();
+  const Shape shape = args.shape();
+  const auto* out = args.output(type, shape);
+  const auto* x = args.input(type, shape, out);
+  const auto* options = args.options();
+  const auto call = [&] { return lw_copy(x, out, options); };
+  check(args, call, [&](Model& model) { model.expect(out, model.read(x)); });
+}
+
 void reverse(Arguments& args) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();

@@ -175,6 +175,16 @@ def test_where_with_a_scalar(random, shape, dtype):
 
 
 @given(randoms, shapes(), any_dtypes)
+def test_copy(random, shape, dtype):
+    x = random.strided(random.bytes(shape, dtype)).transpose(random.rng.permutation(len(shape)))
+    expected = x.copy()
+    random.check(lambda out: lw.copy(x, out=out), expected)
+    assert lw.copy(x).flags.c_contiguous
+    assert not np.shares_memory(lw.copy(x), x)
+    assert_same(lw.copy(x, out=x), expected)
+
+
+@given(randoms, shapes(), any_dtypes)
 def test_reverse(random, shape, dtype):
     x = random.strided(random.bytes(shape, dtype))
     chosen = random.rng.permutation(x.ndim)[: random.integer(0, x.ndim)].tolist()

@@ -40,6 +40,8 @@ def test_compare_select_and_reverse(random, shape, dtype):
     assert_same(lw.where(mask, a, b), torch.where(mask, a, b))
     assert_same(lw.masked_fill(a, mask, 7), a.masked_fill(mask, 7))
     assert_same(lw.masked_copy(b.flatten(), mask, a.clone()), a.masked_scatter(mask, b))
+    assert_same(lw.copy(a), a)
+    assert lw.copy(a).is_contiguous()
     assert_same(lw.reverse(a, range(0, a.ndim, 2)), a.flip(list(range(0, a.ndim, 2))))
 
 

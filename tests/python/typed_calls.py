@@ -23,6 +23,7 @@ def check(x: NDArray[Any], t: Tensor, bits: lw.Bits) -> None:
     assert_type(lw.compress(t, bits), Tensor)
     assert_type(lw.compress(bits, x), lw.Bits)
     assert_type(lw.where(bits, 0, t), Tensor)
+    assert_type(lw.copy(t), Tensor)
     assert_type(lw.band_mask(t, right=0, lengths=[1, 2]), Tensor)
     assert_type(lw.cross_entropy(t, [0], mask=bits).sum, float)
 

@@ -101,6 +101,13 @@ constexpr Workload table[] = {
      [](A a, E e) { masked_fill(a.x.view(), ~bits(a), -1, a.x.mutable_view(), {e}); }},
     {"where",
      [](A a, E e) { where(strided(a.mask), a.x.view(), a.y.view(), a.out.mutable_view(), {e}); }},
+    {"copy", [](A a, E e) { copy(a.x.view(), a.out.mutable_view(), {e}); }},
+    {"copy transposed",
+     [](A a, E e) {
+       const View x = a.x.view();
+       const std::int64_t step = x.type().size();
+       copy(View(x.data(), x.type(), x.shape(), {step, rows * step}), a.out.mutable_view(), {e});
+     }},
     {"reverse",
      [](A a, E e) {
        reverse(squeeze(unsqueeze(a.x.view(), {0})), {1}, a.out.mutable_view(), {e});
