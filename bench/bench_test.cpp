@@ -79,6 +79,31 @@ TEST_CASE("bytes are logical reads plus writes") {
   CHECK(bytes("expand") == Catch::Approx(1 + 1 + 2 + 4).epsilon(0.01));
 }
 
+TEST_CASE("streams hold what a job must move, once") {
+  Inputs inputs;
+  // Per element of f32: bytes read, and bytes written.
+  const auto check = [&](const char* name, double read, double written) {
+    INFO(name);
+    const Workload work = case_named(name).workload(inputs, DType::f32, 65536);
+    double reads = 0, writes = 0;
+    for (const Stream& stream : work.streams(0)) {
+      const double bytes = static_cast<double>(stream.bytes) / static_cast<double>(work.elements);
+      reads += stream.is_read ? bytes : 0;
+      writes += stream.is_written ? bytes : 0;
+    }
+    CHECK(reads == Catch::Approx(read).epsilon(0.01));
+    CHECK(writes == Catch::Approx(written).epsilon(0.01));
+  };
+  check("compress", 4 + 1, 2);
+  check("expand", 2 + 1, 4);
+  check("route4", 4 + 1, 16);
+  check("masked_copy", 2 + 1 + 4, 4);
+  check("masked_fill_in_place", 0.125 + 4, 4);
+  check("where_rgba", 8 + 0.25, 4);
+  check("copy_strided", 8, 4);
+  check("causal_mask", 2, 4);
+}
+
 TEST_CASE("a threaded copy covers every byte") {
   Inputs inputs;
   for (const int threads : {1, 2, 7})

@@ -14,6 +14,8 @@ using Index = std::int64_t;
 
 inline constexpr Index kib = 1024;
 inline constexpr Index mib = 1024 * kib;
+inline constexpr Index cache_line = 64;
+inline constexpr Index page = 4 * kib;
 
 /// Byte masks are u8 in the benchmarks, which leaves bool to stand for packed bits.
 inline constexpr DType bit = DType::boolean;

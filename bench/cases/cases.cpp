@@ -22,10 +22,17 @@ double Case::bytes_per_element(DType dtype) const {
 const std::vector<Case>& all_cases() {
   static const std::vector<Case> cases = [] {
     std::vector<Case> all;
-    for (const auto family :
-         {mask_cases, minmax_cases, select_cases, reverse_cases, sequence_mask_cases, loss_cases}) {
-      for (const Case& one : family()) all.push_back(one);
-    }
+    const auto add = [&](std::string_view family, const std::vector<Case>& members) {
+      for (const Case& one : members) all.emplace_back(one).family = family;
+    };
+    add("masks", mask_cases());
+    add("minmax", minmax_cases());
+    add("select", select_cases());
+    add("pixels", pixel_cases());
+    add("layouts", layout_cases());
+    add("reverse", reverse_cases());
+    add("sequence_masks", sequence_mask_cases());
+    add("losses", loss_cases());
     return all;
   }();
   return cases;

@@ -19,7 +19,8 @@ struct Case {
   std::optional<DType> mask{};
   /// Elements in a row, if the case has rows.
   Index row = 0;
-  bool is_loss = false;
+  /// Set by `all_cases`.
+  std::string_view family{};
 
   Workload workload(Inputs& inputs, DType dtype, Index elements,
                     const Density& density = half_set) const;
@@ -37,6 +38,8 @@ const Case& case_named(std::string_view name);
 std::vector<Case> mask_cases();
 std::vector<Case> minmax_cases();
 std::vector<Case> select_cases();
+std::vector<Case> pixel_cases();
+std::vector<Case> layout_cases();
 std::vector<Case> reverse_cases();
 std::vector<Case> sequence_mask_cases();
 std::vector<Case> loss_cases();

@@ -13,8 +13,6 @@ namespace {
 // Only the engine is used: the standard's distributions differ between libraries.
 using Random = std::mt19937_64;
 
-constexpr Index page = 4 * kib;
-
 // Random data repeats after this many bytes, which makes large arrays quick to fill. It is far more
 // than a branch predictor learns, and 8 times a prime, so no row or chunk lines up with it.
 constexpr Index period = 8 * Index{32771};

@@ -102,7 +102,7 @@ void build_by_label(Workload& work, Loss (*loss)(const View&, const View&, const
                     RowLoss row_loss, bool reads_rows) {
   const Index rows = work.cut_into_rows(), classes = work.row;
   const Array x = work.add_input(), grad = work.add_output();
-  const Array labels = work.in.emplace_back(work.memory->indices(DType::i64, rows, classes));
+  const Array labels = work.add_indices(DType::i64, rows, classes);
   // A lone row is always counted, or some calls would have nothing to do.
   const Masks masks = work.add_masks(rows, rows == 1 ? Density{"100", 1} : counted_rows);
   double* result = work.add_result();
@@ -114,6 +114,8 @@ void build_by_label(Workload& work, Loss (*loss)(const View&, const View&, const
   }
   const Index read = masks.mean_count() * (reads_rows ? classes : 1);
   work.bytes = 2 * (masks.bytes() + labels.bytes()) + bytes_of(x.dtype, read) + grad.bytes();
+  // A lone element brings its whole line from memory.
+  work.moves_only(x, reads_rows ? read : read * cache_line / bytes_of(x.dtype, 1));
   work.run = in_turns(masks.turns(), [=, x = x.view(shape), labels = labels.view()](int turn) {
     *result = loss(x, labels, options[turn]).value;
   });
@@ -144,7 +146,7 @@ void build_cross_entropy(Workload& work) {
 std::vector<Case> loss_cases() {
   using enum DType;
   const std::vector<DType> floats{f32, f16, bf16, f64};
-  std::vector<Case> cases{
+  return {
       {"mse", build_mse, floats},
       {"l1", build_l1, {f32}},
       {"smooth_l1", build_smooth_l1, {f32}},
@@ -154,8 +156,6 @@ std::vector<Case> loss_cases() {
       {.name = "cross_entropy_10", .build = build_cross_entropy, .dtypes = {f32}, .row = 10},
       {.name = "cross_entropy_32k", .build = build_cross_entropy, .dtypes = {f32}, .row = 32768},
   };
-  for (Case& one : cases) one.is_loss = true;
-  return cases;
 }
 
 }  // namespace lanewise::bench

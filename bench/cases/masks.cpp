@@ -63,7 +63,7 @@ void build_nonzero(Workload& work) {
   const Masks masks = work.add_masks();
   const Array out = work.add_output();
   double* result = work.add_result();
-  work.bytes = masks.bytes() + bytes_of(out.dtype, masks.mean_count());
+  work.bytes = masks.bytes() + work.moves_only(out, masks.mean_count());
   work.run = in_turns(masks.turns(), [masks = masks.views(), out = out.view(), result](int turn) {
     *result = nonzero(masks[turn], out);
   });

@@ -53,7 +53,7 @@ void build_extreme_of(Workload& work) {
 void build_route(Workload& work) {
   constexpr int count = 4;
   const Array grad = work.add_input();
-  const Array winner = work.in.emplace_back(work.memory->indices(DType::u8, work.elements, count));
+  const Array winner = work.add_indices(DType::u8, work.elements, count);
   std::vector<MutableView> outs;
   outs.reserve(count);
   for (int k = 0; k < count; ++k) outs.push_back(work.add_output().view());

@@ -34,7 +34,7 @@ void build_reverse_sequences(Workload& work) {
   const Shape shape{work.cut_into_rows(), work.row};
   const Index steps = work.row;
   const Array x = work.add_input(), out = work.add_output();
-  const Array lengths = work.memory->indices(DType::i32, x.size / steps, steps + 1);
+  const Array lengths = work.add_indices(DType::i32, x.size / steps, steps + 1);
   work.bytes = 2 * x.bytes() + 2 * lengths.bytes();
   work.run = repeating([x = x.view(shape), lengths = lengths.view(), out = out.view(shape)] {
     reverse_sequences(x, lengths, out, {.time_axis = 1, .batch_axis = 0});

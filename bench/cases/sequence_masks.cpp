@@ -14,7 +14,7 @@ void expect_prefixes(Workload& work, Kept kept) {
   const Index row = work.row;
   Index read = 0;
   for (Index r = 0; r < x.size / row; ++r) read += kept(r);
-  work.bytes = bytes_of(x.dtype, read) + out.bytes();
+  work.bytes = work.moves_only(x, read) + out.bytes();
   work.is_right = [=](int) {
     constexpr double fill = -std::numeric_limits<double>::infinity();
     for (Index r = 0; r < x.size / row; ++r) {
@@ -42,8 +42,8 @@ void build_causal(Workload& work) {
 void build_length_mask(Workload& work) {
   const Index rows = work.cut_into_rows();
   const Shape shape{rows, work.row};
-  const Array lengths = work.memory->indices(DType::i32, rows, work.row + 1);
-  work.run = repeating([x = work.add_input().view(shape), out = work.add_output().view(shape),
+  const Array x = work.add_input(), lengths = work.add_indices(DType::i32, rows, work.row + 1);
+  work.run = repeating([x = x.view(shape), out = work.add_output().view(shape),
                         options = SequenceMaskOptions{.positions = lengths.view()}] {
     sequence_mask(x, SequenceMode::sequence, out, options);
   });

@@ -14,8 +14,6 @@
 namespace lanewise::bench {
 namespace {
 
-constexpr Index cache_line = 64;
-
 Index count_set(const Array& mask) {
   const Index per_word = mask.dtype == bit ? 64 : 8;
   const Array words{mask.data, DType::u64, mask.size / per_word};
@@ -29,15 +27,12 @@ Index count_set(const Array& mask) {
 void* (*volatile const library_memcpy)(void*, const void*, std::size_t) = std::memcpy;
 
 void copy_in_parts(std::byte* to, const std::byte* from, Index bytes, int threads) {
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(threads)
-#endif
-  for (int part = 0; part < threads; ++part) {
+  on_threads(threads, [=](int part) {
     const Index begin = bytes * part / threads / cache_line * cache_line;
     const Index end =
         part + 1 == threads ? bytes : bytes * (part + 1) / threads / cache_line * cache_line;
     library_memcpy(to + begin, from + begin, end - begin);
-  }
+  });
 }
 
 }  // namespace
@@ -55,6 +50,10 @@ std::vector<Mask> Masks::views() const {
 
 Array Workload::add_input() {
   return in.emplace_back(memory->numbers(dtype, elements, static_cast<int>(in.size())));
+}
+
+Array Workload::add_indices(DType type, Index size, Index bound) {
+  return in.emplace_back(memory->indices(type, size, bound));
 }
 
 Array Workload::add_output(DType type, Index size) {
@@ -92,6 +91,31 @@ Index Workload::cut_into_rows() {
   return rows;
 }
 
+Index Workload::moves_only(const Array& array, Index count) {
+  return partly_moved[array.data] = bytes_of(array.dtype, count);
+}
+
+std::vector<Array> Workload::arguments(int turn) const {
+  std::vector<Array> arrays = in;
+  if (masks.turns() > 0) arrays.push_back(masks.arrays[turn]);
+  for (const Array& array : out) {
+    if (array.as<double>() != result) arrays.push_back(array);
+  }
+  return arrays;
+}
+
+std::vector<Stream> Workload::streams(int turn) const {
+  const std::size_t inputs = in.size() + (masks.turns() > 0 ? 1 : 0);
+  std::vector<Stream> all;
+  for (const Array& array : arguments(turn)) {
+    const bool is_output = all.size() >= inputs;
+    const auto part = partly_moved.find(array.data);
+    all.push_back({array.data, part == partly_moved.end() ? array.bytes() : part->second,
+                   !is_output || updates_output, is_output});
+  }
+  return all;
+}
+
 bool Workload::verify() const {
   for (const Array& array : out) std::memset(array.data, poison, array.bytes());
   return is_right(run(1));
@@ -108,6 +132,14 @@ int machine_threads() {
 #else
   return 1;
 #endif
+}
+
+void on_threads(int threads, const std::function<void(int)>& part) {
+  if (threads == 1) return part(0);
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(threads)
+#endif
+  for (int i = 0; i < threads; ++i) part(i);
 }
 
 Workload copy_workload(Inputs& inputs, DType dtype, Index elements, int threads) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,14 @@ struct SetEntries {
     while (mask[position] == 0) ++position;
     return position++;
   }
+};
+
+/// Consecutive bytes that a call cannot avoid moving.
+struct Stream {
+  std::byte* data;
+  Index bytes;
+  bool is_read;
+  bool is_written;
 };
 
 /// Makes so many calls, and returns the turn of the last one.
@@ -74,6 +83,10 @@ struct Workload {
   Masks masks{};
   /// Gets what the call returns, if anything.
   double* result = nullptr;
+  /// The call keeps some elements of its output, so it has to read the lines that it writes.
+  bool updates_output = false;
+  /// The bytes that must move, of each array that need not move whole.
+  std::map<const std::byte*, Index> partly_moved{};
 
   /// Logical reads plus writes of one call, with any checking pass that its contract requires.
   Index bytes = 0;
@@ -82,6 +95,7 @@ struct Workload {
 
   // For the cases: each adds to the fields above.
   Array add_input();
+  Array add_indices(DType type, Index size, Index bound);
   Array add_output(DType type, Index size);
   Array add_output() { return add_output(dtype, elements); }
   double* add_result();
@@ -89,6 +103,13 @@ struct Workload {
   const Masks& add_masks() { return add_masks(elements, density); }
   /// Rounds `elements` to whole rows, and returns their number.
   Index cut_into_rows();
+  /// Notes that a call needs only `count` elements of `array`, and returns their bytes.
+  Index moves_only(const Array& array, Index count);
+
+  /// The inputs, the mask of that turn and the outputs, in that order, without `result`.
+  std::vector<Array> arguments(int turn) const;
+  /// One for each argument. A pass that only counts or checks adds nothing here.
+  std::vector<Stream> streams(int turn) const;
 
   /// Makes one call and checks all that it wrote.
   bool verify() const;
@@ -99,6 +120,9 @@ void run_on(std::string_view tier, int threads);
 
 /// How many threads a call may use by default.
 int machine_threads();
+
+/// Calls `part(i)` for each `i` below `threads`, on a thread each.
+void on_threads(int threads, const std::function<void(int)>& part);
 
 /// `memcpy` of `elements`, in equal parts on `threads` threads.
 Workload copy_workload(Inputs& inputs, DType dtype, Index elements, int threads);
