@@ -62,7 +62,8 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     add_test(NAME bench.peers.build
              COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target lanewise-peers)
     add_test(NAME bench.peers
-             COMMAND lanewise-peers --check --filter "^(cache|avx2|avx512|density|small|modules)/")
+             COMMAND lanewise-peers --check --filter
+                     "^(tuned|density|bare|l2|scalar|small)/|^memory/(masked_copy|count/u8)")
     set_tests_properties(bench.peers.build PROPERTIES FIXTURES_SETUP peers RUN_SERIAL ON LABELS slow)
     set_tests_properties(bench.peers PROPERTIES FIXTURES_REQUIRED peers LABELS slow)
   endif()

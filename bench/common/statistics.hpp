@@ -17,6 +17,12 @@ inline double quantile(std::vector<double> samples, double fraction) {
 
 inline double median(const std::vector<double>& samples) { return quantile(samples, 0.5); }
 
+inline double geometric_mean(const std::vector<double>& ratios) {
+  double sum = 0;
+  for (const double ratio : ratios) sum += std::log(ratio);
+  return std::exp(sum / static_cast<double>(ratios.size()));
+}
+
 /// The interquartile range over the median, which one disturbed repetition does not move.
 inline double spread(const std::vector<double>& samples) {
   return (quantile(samples, 0.75) - quantile(samples, 0.25)) / median(samples);

@@ -8,76 +8,114 @@
 namespace lanewise::bench {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr double sample_seconds = 0.002;
 
-std::vector<const Side*> sides_of(const Contest& contest) {
-  std::vector<const Side*> sides{&contest.ours};
-  for (const Side& rival : contest.rivals) sides.push_back(&rival);
-  return sides;
+// A row stops once it has had a third of its rounds and this long for each round asked.
+constexpr double seconds_per_round = 0.03;
+
+constexpr std::size_t most_finalists = 3;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-double seconds_for(const Side& side, Index calls) {
-  const auto start = std::chrono::steady_clock::now();
-  side.work.run(calls);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-struct Runner {
-  const Side* side;
-  Index calls = 1;
-  std::vector<double> times{};
-
+class Runner {
+ public:
   // The faster of two tries decides, so that one interruption does not leave the samples short.
-  void calibrate() {
-    while (std::min(seconds_for(*side, calls), seconds_for(*side, calls)) < sample_seconds) {
-      calls *= 2;
-    }
+  Runner(const Side& side, const std::string& tier) : side_(&side), tier_(&tier) {
+    run_on(tier, side.threads);
+    while ((heat_ = std::min(time_calls(), time_calls())) * calls_ < sample_seconds) calls_ *= 2;
   }
 
   void sample() {
+    run_on(*tier_, side_->threads);
     // A call that is shorter than a sample may depend on what the last side left in the cache.
-    if (calls > 1) side->work.run(1);
-    times.push_back(seconds_for(*side, calls) / static_cast<double>(calls));
+    if (calls_ > 1) side_->work.run(1);
+    times_.push_back(time_calls());
   }
+
+  const Side* side() const { return side_; }
+  /// All times are in seconds a call.
+  double heat() const { return heat_; }
+  const std::vector<double>& times() const { return times_; }
+  double median_time() const { return median(times_); }
+
+ private:
+  double time_calls() const {
+    const auto start = Clock::now();
+    side_->work.run(calls_);
+    return seconds_since(start) / static_cast<double>(calls_);
+  }
+
+  const Side* side_;
+  const std::string* tier_;
+  Index calls_ = 1;
+  double heat_;
+  std::vector<double> times_;
 };
+
+/// The few sides that could turn out to be the fastest.
+std::vector<Runner> finalists(const std::vector<Side>& sides, const std::string& tier) {
+  std::vector<Runner> runners;
+  runners.reserve(sides.size());
+  for (const Side& side : sides) runners.emplace_back(side, tier);
+  std::sort(runners.begin(), runners.end(),
+            [](const Runner& a, const Runner& b) { return a.heat() < b.heat(); });
+  while (runners.size() > most_finalists ||
+         (runners.size() > 1 && runners.back().heat() > 1.5 * runners.front().heat())) {
+    runners.pop_back();
+  }
+  return runners;
+}
+
+const Runner& fastest(const std::vector<Runner>& runners) {
+  return *std::min_element(runners.begin(), runners.end(), [](const Runner& a, const Runner& b) {
+    return a.median_time() < b.median_time();
+  });
+}
 
 }  // namespace
 
 const Side* find_wrong(const Contest& contest, const std::string& tier) {
-  for (const Side* side : sides_of(contest)) {
-    run_on(tier, side->threads);
-    if (!side->work.verify()) return side;
+  const auto is_wrong = [&](const Side& side) {
+    run_on(tier, side.threads);
+    return !side.work.verify();
+  };
+  if (is_wrong(contest.ours)) return &contest.ours;
+  for (const auto* sides : {&contest.rivals, &contest.ceilings}) {
+    const auto wrong = std::find_if(sides->begin(), sides->end(), is_wrong);
+    if (wrong != sides->end()) return &*wrong;
   }
   return nullptr;
 }
 
 Outcome race(const Contest& contest, const Target& target, int rounds) {
-  std::vector<Runner> runners;
-  for (const Side* side : sides_of(contest)) {
-    run_on(target.tier, side->threads);
-    runners.emplace_back(Runner{side}).calibrate();
-  }
+  Runner ours(contest.ours, target.tier);
+  std::vector<Runner> rivals = finalists(contest.rivals, target.tier);
+  std::vector<Runner> ceilings = finalists(contest.ceilings, target.tier);
+  std::vector<Runner*> order{&ours};
+  for (Runner& runner : rivals) order.push_back(&runner);
+  for (Runner& runner : ceilings) order.push_back(&runner);
+
+  const auto start = Clock::now();
   for (int round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < runners.size(); ++i) {
-      Runner& runner = runners[(round + i) % runners.size()];
-      run_on(target.tier, runner.side->threads);
-      runner.sample();
-    }
+    if (3 * round >= rounds && seconds_since(start) > rounds * seconds_per_round) break;
+    for (Runner* runner : order) runner->sample();
+    std::rotate(order.begin(), order.begin() + 1, order.end());
   }
 
-  const Runner& ours = runners.front();
-  const Runner& rival = *std::min_element(
-      runners.begin() + 1, runners.end(),
-      [](const Runner& a, const Runner& b) { return median(a.times) < median(b.times); });
-  const double more_bytes = static_cast<double>(ours.side->work.bytes) / rival.side->work.bytes;
+  const Runner& rival = fastest(rivals);
   std::vector<double> ratios;
-  for (int round = 0; round < rounds; ++round) {
-    const double speed = rival.times[round] / ours.times[round];
-    if (target.goal.kind == Goal::speed) ratios.push_back(speed);
-    if (target.goal.kind == Goal::bandwidth) ratios.push_back(speed * more_bytes);
-    if (target.goal.kind == Goal::time) ratios.push_back(1 / speed);
+  for (std::size_t round = 0; round < ours.times().size(); ++round) {
+    const double speed = rival.times()[round] / ours.times()[round];
+    ratios.push_back(target.goal.kind == Goal::speed ? speed : 1 / speed);
   }
-  return {rival.side, median(ours.times), median(rival.times), median(ratios), spread(ratios)};
+  std::optional<double> ceiling_time;
+  if (!ceilings.empty()) ceiling_time = fastest(ceilings).median_time();
+  return {rival.side(), ours.median_time(), rival.median_time(),
+          ceiling_time, median(ratios),     spread(ratios)};
 }
 
 }  // namespace lanewise::bench

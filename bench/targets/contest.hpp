@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,16 +18,16 @@ struct Side {
 
 struct Contest {
   Side ours;
-  /// Spellings of one peer. The fastest is the one that counts.
+  /// The fastest is the one that counts.
   std::vector<Side> rivals;
+  /// Loops that only move the job's bytes, to tell how much room the rival leaves. May be empty.
+  std::vector<Side> ceilings{};
 };
 
 struct Goal {
   enum Kind {
     /// The rival's time over ours is at least `ratio`.
     speed,
-    /// Our bytes a second over the rival's are at least `ratio`.
-    bandwidth,
     /// Our time over the rival's is at most `ratio`.
     time,
   };
@@ -47,28 +48,36 @@ struct Target {
   std::string tier;
   /// Why it cannot run here, if it cannot.
   std::string obstacle{};
+  /// The family whose geometric mean the row counts towards, if any.
+  std::string family{};
 };
 
 std::vector<Target> all_targets();
-std::vector<Target> module_targets();
 
-/// The size of the in-cache targets.
-inline constexpr Index in_cache = 65536;
+/// The geometric mean that each family must reach beside the tuned peers.
+inline constexpr Goal family_goal{Goal::speed, 1.25};
 
 struct Outcome {
   const Side* rival;
   /// Median seconds a call.
   double our_time;
   double rival_time;
+  std::optional<double> ceiling_time;
   /// The median of the rounds' ratios, as the goal defines them, and their spread.
   double ratio;
   double spread;
+
+  /// Whether even the ceiling would not beat the rival by `family_goal`.
+  bool rival_is_at_ceiling() const {
+    return ceiling_time && !family_goal.is_met_by(rival_time / *ceiling_time);
+  }
 };
 
 /// The first side whose result is wrong, or null.
 const Side* find_wrong(const Contest& contest, const std::string& tier);
 
-/// Each round times every side once, and the next starts with another side.
+/// Each round times every side once, and the next starts with another side. Rivals that trail far
+/// behind in a first heat do not run, and slow rows may stop before `rounds`.
 Outcome race(const Contest& contest, const Target& target, int rounds);
 
 }  // namespace lanewise::bench

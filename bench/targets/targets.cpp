@@ -1,16 +1,19 @@
 #include <algorithm>
+#include <initializer_list>
 #include <utility>
 
 #include "cases/cases.hpp"
-#include "lanewise/runtime.hpp"
+#include "sweep/machine.hpp"
 #include "targets/contest.hpp"
-#include "targets/highway.hpp"
-#include "targets/loops.hpp"
+#include "targets/rivals/rivals.hpp"
 
 namespace lanewise::bench {
 namespace {
 
 using enum DType;
+
+constexpr Index in_cache = 65536;
+constexpr Goal level_with_peer{Goal::speed, 0.95};
 
 /// lanewise's side of a target.
 struct Call {
@@ -25,197 +28,263 @@ struct Call {
   Side side(Inputs& inputs, const std::string& label = "lanewise") const {
     return {label, case_named(case_name).workload(inputs, dtype, elements, density), threads};
   }
+
+  /// With as many elements as make a working set of `bytes`.
+  Call sized(Index bytes) const {
+    const double each = case_named(case_name).bytes_per_element(dtype);
+    return {case_name, dtype, static_cast<Index>(bytes / each) / 64 * 64, density, threads};
+  }
 };
 
-struct Peer {
-  /// The last part of a row's name.
-  std::string name;
-  std::function<std::vector<Side>(const Call&, const Workload&)> sides;
-  std::string obstacle{};
-};
-
-Peer loop(const std::string& kind) {
-  return {kind, [kind](const Call& call, Workload work) {
-            work.run = native_loop(call.case_name, work);
-            return std::vector<Side>{{kind + " loop", work}};
-          }};
+/// 65,536 elements, or an RGB image of 128 x 128.
+Call call_in_cache(const Case& one, DType dtype) {
+  const bool is_rgb = one.row > 0 && one.row % 3 == 0;
+  return {one.name, dtype, is_rgb ? 3 * 128 * 128 : in_cache};
 }
 
-/// The native loop of another case, which does less.
-Peer loop_of(const std::string& name, const Call& other) {
-  return {name, [other](const Call&, const Workload& work) {
-            return loop("native").sides(other, other.side(*work.memory).work);
-          }};
+bool is_among(const Case& one, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), one.name) != names.end();
 }
 
-/// A copy of as many elements, on as many threads.
-Peer copy() {
-  return {"memcpy", [](const Call& call, const Workload& work) {
-            return std::vector<Side>{
-                {"memcpy", copy_workload(*work.memory, call.dtype, work.elements, call.threads)}};
-          }};
+bool takes_logarithms(const Case& one) {
+  return one.name == "bce" || one.name.starts_with("cross_entropy");
+}
+
+/// Makes the sides that run on the arrays of lanewise's workload.
+using Rivals = std::function<std::vector<Side>(const Workload&)>;
+
+/// Null if none of `spellings` does the job of `call`.
+Rivals spelled(std::vector<Spelling> spellings, const Call& call) {
+  std::erase_if(spellings, [&](const Spelling& one) {
+    return one.case_name != call.case_name || one.dtype != call.dtype;
+  });
+  if (spellings.empty()) return nullptr;
+  return [spellings](const Workload& work) {
+    std::vector<Side> sides;
+    sides.reserve(spellings.size());
+    for (const Spelling& one : spellings) sides.push_back(one.side(work));
+    return sides;
+  };
 }
 
 /// lanewise itself, on other terms.
-Peer itself(const std::string& name, const std::string& label, const Call& other) {
-  return {name, [label, other](const Call&, const Workload& work) {
-            return std::vector<Side>{other.side(*work.memory, label)};
-          }};
+Rivals itself(const std::string& label, const Call& other) {
+  return [=](const Workload& work) { return std::vector<Side>{other.side(*work.memory, label)}; };
 }
 
-Peer highway(Spellings* spellings) {
-  return {"highway",
-          [=](const Call& call, const Workload& work) { return spellings(call.case_name, work); },
-          spellings == nullptr ? "built without Highway" : ""};
-}
+/// The rivals that may use the instructions of the chosen tier, and no wider ones.
+struct Build {
+  Spellings* loops;
+  Spellings* highway;
+  Spellings* stream_copies;
+  Ceilings* ceilings;
+  std::string obstacle{};
 
-#ifdef LANEWISE_HIGHWAY_NATIVE
-constexpr Spellings* best_highway = highway_native;
-#else
-constexpr Spellings* best_highway = nullptr;
-#endif
-#ifdef LANEWISE_HIGHWAY_AVX2
-constexpr Spellings* avx2_highway = highway_avx2;
-#else
-constexpr Spellings* avx2_highway = nullptr;
-#endif
-
-/// Adds rows to one group.
-struct Group {
-  std::vector<Target>& targets;
-  std::string name;
-  std::string tier{isa()};
-
-  void add(const Call& call, const Peer& peer, Goal goal, const std::string& detail = "") const {
-    const auto tiers = available_isas();
-    std::string obstacle = peer.obstacle;
-    if (call.threads > machine_threads()) obstacle = "only one thread is available";
-    if (std::find(tiers.begin(), tiers.end(), tier) == tiers.end()) {
-      obstacle = "this CPU has no " + tier;
-    }
-    const auto contest = [call, peer](Inputs& inputs) {
-      const Side ours = call.side(inputs);
-      return Contest{ours, peer.sides(call, ours.work)};
-    };
-    targets.push_back(
-        {name + '/' + call.name() + detail + '/' + peer.name, goal, contest, tier, obstacle});
+  Rivals ceiling(int threads) const {
+    return [make = ceilings, threads](const Workload& work) { return make(work, threads); };
   }
 };
 
-// These floors were set for AVX-512. The `cache` group holds the chosen tier to them as well.
-void add_floors(const Group& group) {
-  group.add({"compress"}, loop("scalar"), {Goal::speed, 5});
-  group.add({"reverse"}, copy(), {Goal::speed, 0.85});
-  group.add({"minimum4_winner"}, loop_of("native_no_winner", {"minimum4"}), {Goal::speed, 0.6});
+#ifdef LANEWISE_HIGHWAY
+#define LANEWISE_BUILD_OF(name) \
+  Build { name::loops, name::highway, name::stream_copies, name::ceilings }
+#else
+#define LANEWISE_BUILD_OF(name) \
+  Build { name::loops, nullptr, name::stream_copies, name::ceilings }
+#endif
+
+Build build_for(const Machine& machine) {
+  Build build = LANEWISE_BUILD_OF(native);
+  if (machine.tier == machine.tiers.back()) return build;
+#ifdef LANEWISE_HELD_TO_AVX2
+  if (machine.tier == "avx2") return LANEWISE_BUILD_OF(held_to_avx2);
+#endif
+  build.obstacle = "no rival is held to the " + machine.tier + " tier";
+  return build;
 }
 
-void add_in_cache(const Group& group) {
-  add_floors(group);
-  group.add({"causal_mask"}, copy(), {Goal::speed, 0.8});
-  group.add({"cross_entropy"}, copy(), {Goal::time, 7});
-  for (const Call& call :
-       {Call{"compress_by_bits"}, {"compress_by_bits", u8}, {"expand_by_bits"}}) {
-    group.add(call, highway(best_highway), {Goal::speed, 1});
+class Targets {
+ public:
+  std::vector<Target> list() && {
+    add_tuned_peers();
+    add_densities();
+    add_bare_loops();
+    add_ceiling_in_l2();
+    add_scalar_tier();
+    add_small_calls();
+    add_two_threads();
+    add_default_threads();
+    add_ceiling_in_memory();
+    add_tenfold();
+    add_untimed("allocations", "a test has to count them");
+    add_untimed("footprint", "the library's size and build time come from a build");
+    return std::move(targets_);
   }
-  const std::vector<Call> calls{{"compress"},        {"compress", u8}, {"expand"},
-                                {"where"},           {"compare"},      {"minimum4"},
-                                {"minimum4_winner"}, {"causal_mask"},  {"reverse"},
-                                {"mirror_rgb", u8},  {"cross_entropy"}};
-  for (const Call& call : calls) group.add(call, loop("native"), {Goal::speed, 0.95});
-}
 
-void add_avx2(const Group& group) {
-  group.add({"compress"}, loop("scalar"), {Goal::speed, 2.5});
-  group.add({"compress_by_bits"}, highway(avx2_highway), {Goal::speed, 1});
-}
+ private:
+  /// The row is named GROUP/CASE/DTYPE, then `detail`.
+  Target& add(const std::string& group, const Call& call, const std::string& detail, Goal goal,
+              const Rivals& rivals, const Rivals& ceilings = nullptr) {
+    const auto contest = [=](Inputs& inputs) {
+      const Side ours = call.side(inputs);
+      return Contest{ours, rivals(ours.work), ceilings ? ceilings(ours.work) : std::vector<Side>{}};
+    };
+    targets_.push_back({group + '/' + call.name() + detail, goal, contest, machine_.tier});
+    return targets_.back();
+  }
 
-void add_densities(const Group& group) {
-  for (const DType dtype : {f32, u8}) {
-    for (const Density& density : densities) {
-      group.add({"compress_by_bits", dtype, in_cache, density}, highway(best_highway),
-                {Goal::speed, 0.95}, "/density:" + std::string(density.name));
+  void add_untimed(const std::string& name, const std::string& reason) {
+    targets_.push_back({"untimed/" + name, {}, {}, machine_.tier, reason});
+  }
+
+  static void for_each_job(const std::function<void(const Case&, DType)>& visit) {
+    for (const Case& one : all_cases()) {
+      for (const DType dtype : one.dtypes) visit(one, dtype);
     }
   }
-}
 
-void add_beyond_cache(const Group& group) {
-  for (const Case& one : all_cases()) {
-    for (const DType dtype : one.dtypes) {
-      if (one.is_loss || (dtype != one.dtypes.front() && dtype != bit)) continue;
-      const Index elements = 128 * mib * 8 / bytes_of(dtype, 8);
-      for (const int threads : {1, 2}) {
-        group.add({one.name, dtype, elements, half_set, threads}, copy(), {Goal::bandwidth, 0.9},
-                  "/threads:" + std::to_string(threads));
+  std::vector<Spelling> highway() const {
+    return build_.highway == nullptr ? std::vector<Spelling>{} : build_.highway();
+  }
+
+  void add_tuned_peers() {
+    std::vector<Spelling> peers = build_.loops();
+    for (const Spelling& one : highway()) peers.push_back(one);
+    for_each_job([&](const Case& one, DType dtype) {
+      const Call call = call_in_cache(one, dtype);
+      const Rivals rivals = spelled(peers, call);
+      if (!rivals) return;
+      Target& target = add("tuned", call, "", level_with_peer, rivals, build_.ceiling(1));
+      target.obstacle = build_.obstacle;
+      target.family = one.family;
+    });
+  }
+
+  void add_densities() {
+    for (const DType dtype : {f32, u8}) {
+      for (const Density& density : densities) {
+        const Call call{"compress_by_bits", dtype, in_cache, density};
+        const Rivals rivals = spelled(highway(), call);
+        add("density", call, "/density:" + std::string(density.name), level_with_peer, rivals)
+            .obstacle = rivals ? build_.obstacle : "built without Highway";
       }
     }
   }
-}
 
-const std::vector<Call> one_of_each_family{
-    {"compare"}, {"count", u8}, {"minimum4_winner"}, {"compress"}, {"expand"},
-    {"where"},   {"reverse"},   {"causal_mask"},     {"mse"},      {"cross_entropy"}};
+  void add_bare_loops() {
+    constexpr Index in_memory = 64 * mib;
+    const auto add_loop = [&](const Spelling& loop, Index elements, const std::string& obstacle) {
+      const Call call{loop.case_name, loop.dtype, elements};
+      add("bare", call, '/' + loop.label, {Goal::speed, 0.9}, spelled({loop}, call)).obstacle =
+          obstacle;
+    };
+    for (const auto& [loop, needs_avx512, is_for_memory] : intrinsic_loops()) {
+      const bool can_run = machine_.tier == "avx512" || (machine_.tier == "avx2" && !needs_avx512);
+      const Index width = std::max<Index>(case_named(loop.case_name).row, 1);
+      add_loop(loop, is_for_memory ? in_memory : in_cache * width,
+               can_run        ? ""
+               : needs_avx512 ? "it needs the avx512 tier"
+                              : "it needs the avx2 tier or a wider one");
+    }
+    for (const Spelling& loop : build_.stream_copies()) add_loop(loop, in_memory, build_.obstacle);
+  }
 
-void add_threads(const Group& group) {
-  const Call alone{"cross_entropy_32k", f32, 256 * Index{32768}};
-  Call paired = alone;
-  paired.threads = 2;
-  group.add(paired, itself("two_over_one", "one thread", alone), {Goal::speed, 1.6});
-}
+  void add_ceiling_in_l2() {
+    for_each_job([&](const Case& one, DType dtype) {
+      if (one.family == "losses") return;
+      add("l2", Call{one.name, dtype}.sized(256 * kib), "", {Goal::speed, 0.8}, build_.ceiling(1))
+          .obstacle = build_.obstacle;
+    });
+  }
 
-void add_default_threads(const Group& group) {
-  for (Call call : one_of_each_family) {
-    for (call.elements = 4 * kib; call.elements <= 16 * mib; call.elements *= 2) {
-      Call by_default = call;
-      by_default.threads = 0;
-      group.add(by_default, itself("one_thread", "one thread", call), {Goal::time, 1.05},
-                "/n:" + std::to_string(call.elements));
+  void add_ceiling_in_memory() {
+    std::vector<int> thread_counts{1};
+    if (machine_.threads > 1) thread_counts.push_back(machine_.threads);
+    for_each_job([&](const Case& one, DType dtype) {
+      if (takes_logarithms(one) || (dtype != one.dtypes.front() && dtype != bit)) return;
+      Call call = Call{one.name, dtype}.sized(beyond_cache());
+      for (const int threads : thread_counts) {
+        call.threads = threads;
+        add("memory", call, "/threads:" + std::to_string(threads), {Goal::speed, 0.9},
+            build_.ceiling(threads))
+            .obstacle = build_.obstacle;
+      }
+    });
+  }
+
+  void add_scalar_tier() {
+    const std::vector<Spelling> loops = plain::loops();
+    for_each_job([&](const Case& one, DType dtype) {
+      const Call call = call_in_cache(one, dtype);
+      if (const Rivals rivals = spelled(loops, call)) {
+        add("scalar", call, "", level_with_peer, rivals).tier = "scalar";
+      }
+    });
+  }
+
+  void add_small_calls() {
+    const Rivals copy_of_input = [](const Workload& work) {
+      return std::vector<Side>{{"memcpy", copy_workload(*work.memory, f32, work.elements, 1)}};
+    };
+    for (const Case& one : all_cases()) {
+      // The target is for contiguous f32. At 64 elements, 32,768 classes are `cross_entropy` again.
+      if (one.dtypes.front() != f32 ||
+          is_among(one, {"copy_strided", "copy_transposed", "cross_entropy_32k"})) {
+        continue;
+      }
+      const bool is_elementwise_or_compress =
+          one.family == "masks" || one.family == "minmax" || one.name == "copy" ||
+          (one.family == "select" && !is_among(one, {"expand", "expand_by_bits", "masked_copy"}));
+      const double copies = is_elementwise_or_compress ? 6 : takes_logarithms(one) ? 30 : 15;
+      add("small", {one.name, f32, 64, half_set, 0}, "", {Goal::time, copies}, copy_of_input);
     }
   }
-}
 
-void add_small_calls(const Group& group) {
-  for (const Case& one : all_cases()) {
-    // Cut down to 64 elements, this one is `cross_entropy` again.
-    if (one.dtypes.front() != f32 || one.name == "cross_entropy_32k") continue;
-    group.add({one.name, f32, 64, half_set, 0}, copy(), {Goal::time, 10});
+  void add_two_threads() {
+    for (const Case& one : all_cases()) {
+      if (!takes_logarithms(one)) continue;
+      const Call alone{one.name, f32, 8 * mib};
+      Call paired = alone;
+      paired.threads = 2;
+      add("threads", paired, "", {Goal::speed, 1.7}, itself("one thread", alone)).obstacle =
+          machine_.threads < 2 ? "only one thread is available" : "";
+    }
   }
-}
 
-void add_ten_times(const Group& group) {
-  for (Call call : one_of_each_family) {
-    const double bytes_per_element = case_named(call.case_name).bytes_per_element(call.dtype);
-    call.elements = static_cast<Index>(256 * mib / bytes_per_element);
-    Call larger = call;
-    larger.elements *= 10;
-    group.add(larger, itself("tenth", "a tenth", call), {Goal::time, 11});
+  static std::vector<Call> one_of_each_kind() {
+    return {{"compare"}, {"count", u8}, {"minimum4_winner"}, {"compress"}, {"expand"},
+            {"where"},   {"reverse"},   {"causal_mask"},     {"mse"},      {"cross_entropy"}};
   }
-}
 
-void add_untimed(std::vector<Target>& targets) {
-  const auto add = [&](const std::string& name, const std::string& reason) {
-    targets.push_back({"untimed/" + name, {}, {}, std::string(isa()), reason});
-  };
-  add("neon", "its vector loops are shown by disassembly");
-  add("allocations", "a test has to count them");
-  add("footprint", "the library's size and build time come from a build");
-}
+  void add_default_threads() {
+    for (Call call : one_of_each_kind()) {
+      for (call.elements = 4 * kib; call.elements <= 16 * mib; call.elements *= 2) {
+        Call by_default = call;
+        by_default.threads = 0;
+        add("default", by_default, "/n:" + std::to_string(call.elements), {Goal::time, 1.05},
+            itself("one thread", call));
+      }
+    }
+  }
+
+  void add_tenfold() {
+    for (const Call& call : one_of_each_kind()) {
+      const Call tenth = call.sized(256 * mib);
+      Call whole = tenth;
+      whole.elements *= 10;
+      add("tenfold", whole, "", {Goal::time, 11}, itself("a tenth", tenth));
+    }
+  }
+
+  Index beyond_cache() const { return std::max(256 * mib, machine_.largest_working_set()); }
+
+  Machine machine_ = Machine::detect();
+  Build build_ = build_for(machine_);
+  std::vector<Target> targets_;
+};
 
 }  // namespace
 
-std::vector<Target> all_targets() {
-  std::vector<Target> targets;
-  add_in_cache({targets, "cache"});
-  add_floors({targets, "avx512", "avx512"});
-  add_avx2({targets, "avx2", "avx2"});
-  add_densities({targets, "density"});
-  add_small_calls({targets, "small"});
-  for (Target& target : module_targets()) targets.push_back(std::move(target));
-  add_threads({targets, "threads"});
-  add_default_threads({targets, "default"});
-  add_beyond_cache({targets, "memory"});
-  add_ten_times({targets, "tenfold"});
-  add_untimed(targets);
-  return targets;
-}
+std::vector<Target> all_targets() { return Targets().list(); }
 
 }  // namespace lanewise::bench
