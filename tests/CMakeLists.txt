@@ -63,6 +63,8 @@ foreach(name IN LISTS names)
     ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")
 endforeach()
 
+add_subdirectory(slots)
+
 # A sanitizer brings its own allocator.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_executable(lanewise-allocations allocations.cpp)

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "kernels/cpu.hpp"
+#include "lanewise/export.h"
 
 namespace lanewise::detail {
 
-Cpu detect_cpu();
+LANEWISE_API Cpu detect_cpu();
 
 }  // namespace lanewise::detail

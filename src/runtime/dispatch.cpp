@@ -80,6 +80,16 @@ const KernelTable& choose_kernels() {
 
 KernelTable& table_of(std::string_view tier) { return available_tiers().named(tier, "tier"); }
 
+KernelTable& retune(std::string_view tier, const Cpu& cpu) {
+  KernelTable& table = table_of(tier);
+  table.thresholds = {};
+#define LANEWISE_BUILT_TIER(name, runs_on_cpu) \
+  if (tier == #name) lanewise_##name##_kernels(cpu);
+#include "tiers.inc"
+#undef LANEWISE_BUILT_TIER
+  return table;
+}
+
 }  // namespace detail
 
 std::span<const std::string_view> available_isas() { return detail::available_tiers().names(); }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <string_view>
 
+#include "kernels/cpu.hpp"
 #include "kernels/table.hpp"
 #include "lanewise/export.h"
 
@@ -25,5 +26,9 @@ inline const Thresholds& thresholds() { return kernels().thresholds; }
 /// The table of one of `available_isas()`, for tests. They may change it while no call runs, as
 /// they do to reach the paths of large inputs with small ones.
 LANEWISE_API KernelTable& table_of(std::string_view tier);
+
+/// Refills that table as the tier would for `cpu`, which lets tests reach the kernels that it picks
+/// for other processors. Only the traits of `cpu` that concern speed may differ from this one's.
+LANEWISE_API KernelTable& retune(std::string_view tier, const Cpu& cpu);
 
 }  // namespace lanewise::detail

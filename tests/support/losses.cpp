@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <iomanip>
-#include <sstream>
+
+#include "support/verdict.hpp"
 
 namespace lanewise::test {
 namespace {
 
-using reference::Number;
 using reference::takes_labels;
 
 Shape leading(const Shape& shape, int rank) {
@@ -19,38 +18,6 @@ Shape leading(const Shape& shape, int rank) {
 }
 
 DType dtype_of_each(DType dtype) { return dtype == DType::f64 ? DType::f64 : DType::f32; }
-
-/// Keeps the first result that is out of tolerance.
-class Verdict {
- public:
-  explicit Verdict(DType dtype)
-      : relative_(dtype == DType::f64 ? 1e-12 : 1e-5),
-        absolute_(dtype == DType::f64 ? 1e-12 : 1e-6) {}
-
-  Number tolerance(Number exact) const { return relative_ * std::abs(exact) + absolute_; }
-
-  /// `actual` is some number within `slack` of `exact`, rounded to `dtype`.
-  void check(const char* name, std::int64_t position, Number actual, Number exact, Number slack,
-             DType dtype = DType::f64) {
-    if (actual == exact || (std::isnan(actual) && std::isnan(exact))) return;
-    if (std::isfinite(exact) && std::abs(actual - exact) <= slack) return;
-    if (actual >= reference::round_to(dtype, exact - slack) &&
-        actual <= reference::round_to(dtype, exact + slack)) {
-      return;
-    }
-    if (!text.empty()) return;
-    std::ostringstream out;
-    out << std::setprecision(17) << name << '[' << position << "] is " << actual << ", expected "
-        << exact << " within " << slack;
-    text = out.str();
-  }
-
-  std::string text;
-
- private:
-  Number relative_;
-  Number absolute_;
-};
 
 void choose_settings(Trial& trial, LossCase& drawn) {
   Random& random = trial.random();
