@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import peer_images as images
 import peer_spellings as spell
-from peer_spellings import ALIGNED, ARROW, COMPOSED, NUMPY, OPENCV, POLARS, TORCH, Array, Contest
+from peer_contest import ALIGNED, COMPILED, COMPOSED, NUMPY, TORCH, TUNED, Array, Contest
 
 import lanewise as lw
 
@@ -18,26 +19,34 @@ SQUARE = (256, 256)
 TURNS = 4
 # Code that skips words branches once in 64 entries, so a predictor can learn that many more masks.
 WORD_TURNS = 64
-GEOMETRIC_MEAN_TARGET = 10
+# The geometric mean that each family must reach beside the tuned peers.
+FAMILY_TARGET = 1.25
 
 
 @dataclass(frozen=True)
 class Goal:
-    """lanewise is at least `ratio` times as fast as the fastest of `libraries`."""
+    """A line beside the fastest of `libraries`. Without a `ratio` to reach, it only reports."""
 
     libraries: tuple[str, ...]
-    ratio: float = 1
+    ratio: float | None = None
 
 
-AHEAD = (Goal((NUMPY, TORCH)), Goal((COMPOSED,)))
+MULTIPLES = (Goal((NUMPY, TORCH)), Goal((COMPOSED,)))
+LEVEL_WITH_ALL = Goal(TUNED, 0.95)
+# torch.compile takes seconds for each new shape, so it runs only in the headline.
+LEVEL = Goal(tuple(library for library in TUNED if library != COMPILED), 0.95)
 
 
 @dataclass(frozen=True)
 class Row:
     name: str
     build: Callable[[Data], Contest]
-    goals: tuple[Goal, ...] = AHEAD
+    goals: tuple[Goal, ...] = (LEVEL, *MULTIPLES)
     elements: int = N
+    # The family whose geometric mean the row counts towards, if any.
+    family: str = ""
+    # What a call must read and write, for each element. A copy of as much is the row's ceiling.
+    traffic: float = 0
 
 
 class Data:
@@ -98,24 +107,80 @@ def on(
     return lambda d: OPERATIONS[operation](d, lambda: view(d.array(shape, dtype)))
 
 
+# A row's name, its family, its traffic and its contest.
+Job = tuple[str, str, float, Callable[[Data], Contest]]
+
+
 def headline() -> Iterator[Row]:
-    cases: list[tuple[str, Callable[[Data], Contest], float]] = [
-        ("compress", on("compress"), 12),
-        ("compress_u8", on("compress", dtype=np.uint8), 35),
-        ("expand", on("expand"), 30),
-        ("where", on("where"), 40),
-        ("compare", on("compare"), 1),
-        ("minimum4", on("minimum4"), 1.5),
-        ("minimum4_winner", on("minimum4_winner"), 50),
-        ("causal_mask", on("causal_mask", SQUARE), 18),
-        ("reverse", on("reverse"), 1.8),
-        ("mirror_rgb", lambda d: spell.reverse(d.array((85, 256, 3), np.uint8), 1), 3),
-        ("cross_entropy", on("cross_entropy", (64, 1024)), 5),
+    jobs: list[Job] = [
+        ("compress", "select", 7, on("compress")),
+        ("compress_u8", "select", 2.5, on("compress", dtype=np.uint8)),
+        ("expand", "select", 7, on("expand")),
+        ("where", "select", 13, on("where")),
+        ("compare", "masks", 9, on("compare")),
+        ("minimum4", "minmax", 20, on("minimum4")),
+        ("minimum4_winner", "minmax", 21, on("minimum4_winner")),
+        ("causal_mask", "sequence_masks", 6, on("causal_mask", SQUARE)),
+        ("reverse", "reverse", 8, on("reverse")),
+        ("mirror_rgb", "reverse", 2, lambda d: spell.reverse(d.array((85, 256, 3), np.uint8), 1)),
+        ("cross_entropy", "losses", 6.8, on("cross_entropy", (64, 1024))),
     ]
-    others = [Goal((library,)) for library in (COMPOSED, POLARS, ARROW, OPENCV)]
-    for name, build, ratio in cases:
+    for name, family, traffic, build in jobs:
         elements = 85 * 256 * 3 if name == "mirror_rgb" else N
-        yield Row(f"headline/{name}", build, (Goal((NUMPY, TORCH), ratio), *others), elements)
+        goals = (LEVEL_WITH_ALL, *MULTIPLES)
+        yield Row(f"headline/{name}", build, goals, elements, family, traffic)
+
+
+def columns() -> Iterator[Row]:
+    jobs: list[Job] = [
+        ("compress_if", "select", 6, on("compress_if")),
+        ("masked_fill", "select", 9, on("masked_fill")),
+        ("expand_u8", "select", 2.5, on("expand", dtype=np.uint8)),
+        ("where_u8", "select", 4, on("where", dtype=np.uint8)),
+        ("compare_u8", "masks", 3, on("compare", dtype=np.uint8)),
+        ("minimum2", "minmax", 12, on("minimum2")),
+        ("minimum4_winner_u8", "minmax", 6, on("minimum4_winner", dtype=np.uint8)),
+        ("reverse_u8", "reverse", 2, on("reverse", dtype=np.uint8)),
+    ]
+    for name, family, traffic, build in jobs:
+        yield Row(f"columns/{name}", build, family=family, traffic=traffic)
+
+
+def image_jobs() -> Iterator[Row]:
+    """Their elements are pixels."""
+
+    def rgb(d: Data, dtype: Any = np.uint8) -> Array:
+        return d.array((*SQUARE, 3), dtype)
+
+    def planes(d: Data, dtype: Any = np.uint8) -> Array:
+        return d.array((3, *SQUARE), dtype)
+
+    jobs: list[Job] = [
+        ("transpose", "layouts", 8, lambda d: images.transpose(d.array(SQUARE))),
+        ("transpose_u8", "layouts", 2, lambda d: images.transpose(d.array(SQUARE, np.uint8))),
+        ("rotate_rgb", "layouts", 6, lambda d: images.quarter_turn(rgb(d))),
+        ("hwc_to_chw", "layouts", 6, lambda d: images.hwc_to_chw(rgb(d))),
+        ("hwc_to_chw_f32", "layouts", 24, lambda d: images.hwc_to_chw(rgb(d, np.float32))),
+        ("chw_to_hwc", "layouts", 6, lambda d: images.chw_to_hwc(planes(d))),
+        ("chw_to_hwc_f32", "layouts", 24, lambda d: images.chw_to_hwc(planes(d, np.float32))),
+        # In place, a line that is read and written moves once.
+        ("paste_rgb", "pixels", 7, lambda d: images.paste(rgb(d), d.masks(SQUARE), rgb(d))),
+        ("masked_fill_rgb", "pixels", 4, lambda d: images.black_out(rgb(d), d.masks(SQUARE))),
+    ]
+    for name, family, traffic, build in jobs:
+        yield Row(f"images/{name}", build, family=family, traffic=traffic)
+
+
+def token_bitmasks() -> Iterator[Row]:
+    vocabulary = 2**17
+
+    def build(percent: float, d: Data) -> Contest:
+        allowed = d.masks(vocabulary, percent / 100, WORD_TURNS)
+        return spell.forbid_tokens(d.array(vocabulary), allowed)
+
+    for percent in (0.1, 50, 99, 99.9):
+        name = f"tokens/allowed/{percent}"
+        yield Row(name, partial(build, percent), elements=vocabulary, family="tokens")
 
 
 def densities() -> Iterator[Row]:
@@ -126,7 +191,7 @@ def densities() -> Iterator[Row]:
     for name, dtype in (("f32", np.float32), ("u8", np.uint8)):
         for percent in (0, 0.1, 1, 10, 50, 90, 99, 100, None):
             label = f"density/{name}/{'runs' if percent is None else percent}"
-            yield Row(label, partial(build, dtype, percent), (Goal((POLARS,), 0.95),))
+            yield Row(label, partial(build, dtype, percent), (LEVEL,))
 
 
 def small_calls() -> Iterator[Row]:
@@ -211,7 +276,7 @@ def odd_bit_offsets() -> Iterator[Row]:
         contest, call = choices[name]
         return spell.at_bit_offset(contest, masks, call)
 
-    goals = (*AHEAD, Goal((ALIGNED,), 0.67))
+    goals = (*MULTIPLES, Goal((ALIGNED,)))
     for name in ("compress", "expand", "where", "count", "nonzero"):
         yield Row(f"cliffs/bit_offset/{name}", partial(build, name), goals)
 
@@ -264,6 +329,7 @@ def in_place() -> Iterator[Row]:
 
 
 def all_rows() -> list[Row]:
-    groups = (headline, densities, small_calls, short_rows, pitched_rows, broadcast_masks)
+    tuned = (headline, columns, image_jobs, token_bitmasks, densities)
+    shapes = (small_calls, short_rows, pitched_rows, broadcast_masks)
     cliffs = (other_dtypes, odd_bit_offsets, many_inputs, other_layouts, in_place)
-    return [row for group in (*groups, *cliffs) for row in group()]
+    return [row for group in (*tuned, *shapes, *cliffs) for row in group()]

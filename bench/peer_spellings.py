@@ -1,62 +1,38 @@
-"""Each operation as lanewise and as each of its peers would spell it.
-
-A call takes a turn, which picks its mask, and an output, which is None if it allocates. The first
-peer of each contest is the plain NumPy spelling, and all the others are checked against it.
-"""
+"""The contests of the calls on columns, matrices and logits."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+import arro3.compute
+import arro3.core
 import cv2
 import numpy as np
+import peer_loops as loops
+import peer_optional as optional
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import torch
+from peer_contest import (
+    ALIGNED,
+    ARROW,
+    ARROW_RS,
+    COMPILED,
+    COMPOSED,
+    NUMBA,
+    NUMPY,
+    OPENCV,
+    POLARS,
+    TORCH,
+    XGRAMMAR,
+    Array,
+    Contest,
+    Peer,
+)
 
 import lanewise as lw
-
-Array = Any
-Call = Callable[[int, Any], Any]
-
-NUMPY, TORCH, POLARS, ARROW, OPENCV = "NumPy", "PyTorch", "Polars", "Arrow", "OpenCV"
-# Several NumPy calls, put together to be faster than the call that NumPy has for the job.
-COMPOSED = "NumPy composed"
-# lanewise itself, on a bit mask that starts at bit 0.
-ALIGNED = "offset 0"
-
-
-@dataclass(frozen=True)
-class Peer:
-    library: str
-    call: Call
-    allocates: bool = False
-    takes_bits: bool = False
-
-
-@dataclass
-class Contest:
-    ours: Call
-    out: Any
-    peers: list[Peer]
-    turns: int = 1
-    ours_with_bits: Call | None = None
-    tolerance: float = 0
-    # What `out` holds before a checked call, if that call reads it.
-    initial: Array | None = None
-
-    def add_torch(self, arrays: Sequence[Array], spell: Callable[..., list[Peer]]) -> None:
-        """`spell` gets the arrays as tensors, unless their strides are ones that PyTorch lacks."""
-        if all(stride >= 0 for array in arrays for stride in array.strides):
-            self.peers += spell(*map(torch.from_numpy, arrays))
-
-    def in_place(self, x: Array) -> Contest:
-        self.out, self.initial = x, x.copy()
-        self.peers = [peer for peer in self.peers if not peer.allocates]
-        return self
 
 
 def as_bits(mask: Array, offset: int = 0) -> lw.Bits:
@@ -65,26 +41,47 @@ def as_bits(mask: Array, offset: int = 0) -> lw.Bits:
 
 
 def is_column(*arrays: Array) -> bool:
-    """Whether Polars, Arrow and OpenCV all take these as they are."""
+    """Whether the tuned peers all take these as they are."""
     dtypes = (np.bool_, np.uint8, np.float32)
     return all(a.ndim == 1 and a.flags.c_contiguous and a.dtype in dtypes for a in arrays)
 
 
-def columnar(
-    call: Callable[..., Any], arrow_call: Callable[..., Any], *arguments: Any
-) -> list[Peer]:
-    """Polars and Arrow, on arrays converted beforehand. A list holds an array for each turn."""
+def by_turn(arguments: Sequence[Any], convert: Callable[[Any], Any]) -> list[tuple[Any, ...]]:
+    """The converted arguments of each turn. A list holds one array for each."""
+    turns = max((len(one) for one in arguments if isinstance(one, list)), default=1)
+    columns = [
+        [*map(convert, one)] if isinstance(one, list) else [convert(one)] * turns
+        for one in arguments
+    ]
+    return list(zip(*columns, strict=True))
 
-    def spell(library: str, convert: Callable[[Array], Any], function: Callable[..., Any]) -> Peer:
-        turns = max((len(one) for one in arguments if isinstance(one, list)), default=1)
-        columns = [
-            [*map(convert, one)] if isinstance(one, list) else [convert(one)] * turns
-            for one in arguments
-        ]
-        ready = list(zip(*columns, strict=True))
+
+TO_COLUMN: dict[str, Callable[[Array], Any]] = {
+    POLARS: pl.Series,
+    ARROW: pa.array,
+    ARROW_RS: lambda array: arro3.core.Array.from_arrow(pa.array(array)),
+}
+
+
+def columnar(functions: dict[str, Callable[..., Any]], *arguments: Any) -> list[Peer]:
+    """Each library's function, on columns that were converted beforehand."""
+
+    def spell(library: str, function: Callable[..., Any]) -> Peer:
+        ready = by_turn(arguments, TO_COLUMN[library])
         return Peer(library, lambda t, _: function(*ready[t]), allocates=True, takes_bits=True)
 
-    return [spell(POLARS, pl.Series, call), spell(ARROW, pa.array, arrow_call)]
+    return [spell(*item) for item in functions.items()]
+
+
+def numba(loop: Callable[..., Any], *arguments: Any) -> Peer:
+    """`loop` takes the output last, and returns a count if it fills only the front."""
+    ready = by_turn(arguments, lambda argument: argument)
+
+    def call(t: int, out: Array) -> Array:
+        kept = loop(*ready[t], out)
+        return out if kept is None else out[:kept]
+
+    return Peer(NUMBA, call)
 
 
 def compress(x: Array, masks: list[Array], axis: int | None = None) -> Contest:
@@ -116,12 +113,15 @@ def compress(x: Array, masks: list[Array], axis: int | None = None) -> Contest:
 
     contest.add_torch([x, *masks], with_torch)
     if is_column(x, *masks):
-        contest.peers += columnar(pl.Series.filter, pc.filter, x, masks)
+        contest.peers += columnar(
+            {POLARS: pl.Series.filter, ARROW: pc.filter, ARROW_RS: arro3.compute.filter}, x, masks
+        )
+        contest.peers.append(numba(loops.compress, x, masks))
     return contest
 
 
 def compress_if(x: Array, threshold: float) -> Contest:
-    return Contest(
+    contest = Contest(
         lambda _, out: lw.compress_if(x, ">", threshold, out=out),
         np.empty(x.size, x.dtype),
         [
@@ -129,6 +129,9 @@ def compress_if(x: Array, threshold: float) -> Contest:
             Peer(NUMPY, lambda *_: x.compress((x > threshold).ravel()), allocates=True),
         ],
     )
+    if is_column(x):
+        contest.peers.append(numba(loops.compress_above, x, threshold))
+    return contest
 
 
 def expand(x: Array, masks: list[Array], axis: int | None = None) -> Contest:
@@ -155,6 +158,16 @@ def expand(x: Array, masks: list[Array], axis: int | None = None) -> Contest:
         len(masks),
     )
     contest.add_torch([*masks, *values], with_torch)
+    if is_column(x, *masks):
+        unsigned = np.dtype(f"u{x.itemsize}")
+        padded = [np.append(one, x[:1]).view(unsigned) for one in values]
+        as_bytes = [mask.view(np.uint8) for mask in masks]
+
+        def with_numba(t: int, out: Array) -> Array:
+            loops.expand(padded[t], as_bytes[t], out.view(unsigned))
+            return out
+
+        contest.peers.append(Peer(NUMBA, with_numba))
     return contest
 
 
@@ -178,10 +191,16 @@ def where(masks: list[Array], a: Array, b: Array) -> Contest:
     )
     contest.add_torch(
         [a, b, *masks],
-        lambda a, b, *m: [Peer(TORCH, lambda t, out: torch.where(m[t], a, b, out=out))],
+        lambda a, b, *m: [
+            Peer(TORCH, lambda t, out: torch.where(m[t], a, b, out=out)),
+            Peer(COMPILED, lambda t, out: optional.compiled(optional.where)(m[t], a, b, out)),
+        ],
     )
     if is_column(a, b, *masks):
-        contest.peers += columnar(lambda m, a, b: a.zip_with(m, b), pc.if_else, masks, a, b)
+        contest.peers += columnar(
+            {POLARS: lambda m, a, b: a.zip_with(m, b), ARROW: pc.if_else}, masks, a, b
+        )
+        contest.peers.append(numba(loops.where, masks, a, b))
     return contest
 
 
@@ -203,6 +222,36 @@ def masked_fill(x: Array, masks: list[Array]) -> Contest:
             Peer(TORCH, lambda t, out: out.copy_(x).masked_fill_(m[t], 0)),
         ],
     )
+    if is_column(x, *masks):
+        contest.peers.append(numba(loops.masked_fill, x, masks, zero))
+    return contest
+
+
+def forbid_tokens(logits: Array, allowed: list[Array]) -> Contest:
+    """Applies a grammar's bitmask in place: int32 words, in which a set bit allows its token."""
+    words = [np.packbits(mask, bitorder="little").view(np.int32) for mask in allowed]
+    forbidden = [~lw.Bits(one, logits.shape) for one in words]
+
+    def with_numpy(t: int, out: Array) -> Array:
+        mask = np.unpackbits(~words[t].view(np.uint8), bitorder="little").view(bool)
+        np.copyto(out, -np.inf, where=mask)
+        return out
+
+    def with_xgrammar(*bitmasks: Array) -> list[Peer]:
+        def call(t: int, out: Array) -> Array:
+            optional.xgrammar_kernel()(out, bitmasks[t])
+            return out
+
+        return [Peer(XGRAMMAR, call)]
+
+    contest = Contest(
+        lambda t, out: lw.masked_fill(out, forbidden[t], -np.inf, out=out),
+        logits,
+        [Peer(COMPOSED, with_numpy), numba(loops.forbid_tokens, words)],
+        len(words),
+        initial=logits.copy(),
+    )
+    contest.add_torch(words, with_xgrammar)
     return contest
 
 
@@ -215,7 +264,8 @@ def compare(a: Array, b: Array) -> Contest:
     )
     contest.add_torch([a, b], lambda a, b: [Peer(TORCH, lambda _, out: torch.lt(a, b, out=out))])
     if is_column(a, b):
-        contest.peers += columnar(pl.Series.__lt__, pc.less, a, b)
+        contest.peers += columnar({POLARS: pl.Series.__lt__, ARROW: pc.less}, a, b)
+        contest.peers.append(numba(loops.less, a, b))
     return contest
 
 
@@ -237,6 +287,8 @@ def minimum(inputs: list[Array]) -> Contest:
         [chained(NUMPY, np.minimum, inputs)],
     )
     contest.add_torch(inputs, lambda *tensors: [chained(TORCH, torch.minimum, tensors)])
+    if is_column(*inputs) and len(inputs) in (2, 4):
+        contest.peers.append(numba(loops.minimum2 if len(inputs) == 2 else loops.minimum4, *inputs))
     return contest
 
 
@@ -267,11 +319,13 @@ def minimum_with_winner(inputs: list[Array]) -> Contest:
     contest.add_torch(
         inputs, lambda *x: [Peer(TORCH, lambda *_: torch.stack(x).min(0), allocates=True)]
     )
+    if is_column(*inputs) and len(inputs) == 4:
+        contest.peers.append(numba(loops.minimum4_winner, *inputs))
     return contest
 
 
 def causal_mask(x: Array) -> Contest:
-    """The peers get their mask made beforehand. The composed one is wrong for NaN and infinity."""
+    """Masks for the peers are made beforehand. The composed one is wrong for NaN and infinity."""
     future = ~np.tri(x.shape[-2], x.shape[-1], dtype=np.bool_)
     fill = np.array(-np.inf, x.dtype)
     bias = np.where(future, fill, 0)
@@ -289,8 +343,11 @@ def causal_mask(x: Array) -> Contest:
         lambda x, future, fill: [
             Peer(TORCH, lambda _, out: torch.where(future, fill, x, out=out)),
             Peer(TORCH, lambda _, out: out.copy_(x).masked_fill_(future, -np.inf)),
+            Peer(COMPILED, lambda _, out: optional.compiled(optional.causal_mask)(x, out)),
         ],
     )
+    if x.ndim == 2 and x.flags.c_contiguous and x.dtype == np.float32:
+        contest.peers.append(numba(loops.causal_mask, x))
     return contest
 
 
@@ -310,6 +367,7 @@ def reverse(x: Array, axis: int) -> Contest:
     if is_column(x):
         row = x[None]
         contest.peers.append(Peer(OPENCV, lambda _, out: cv2.flip(row, 1, out[None])[0]))
+        contest.peers.append(numba(loops.reverse, x))
     elif x.ndim == 3 and axis == 1 and x.dtype == np.uint8:
         contest.peers.append(Peer(OPENCV, lambda _, out: cv2.flip(x, 1, out)))
     return contest
@@ -336,13 +394,17 @@ def cross_entropy(x: Array, labels: list[Array]) -> Contest:
         return loss, out
 
     def with_torch(logits: Array, *targets: Array) -> list[Peer]:
+        detached = logits.detach()
         logits.requires_grad_()
 
         def call(t: int, _: None) -> tuple[Array, Array]:
             loss = torch.nn.functional.cross_entropy(logits, targets[t], reduction="sum")
             return loss.detach(), torch.autograd.grad(loss, logits)[0]
 
-        return [Peer(TORCH, call, allocates=True)]
+        def fused(t: int, _: None) -> Any:
+            return optional.compiled(optional.cross_entropy)(detached, targets[t])
+
+        return [Peer(TORCH, call, allocates=True), Peer(COMPILED, fused, allocates=True)]
 
     # NumPy has no call for this, so its spelling counts as composed.
     out = np.empty(x.shape, x.dtype)

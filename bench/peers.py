@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times lanewise beside NumPy, PyTorch, Polars, Arrow and OpenCV, all on one thread."""
+"""Times lanewise beside tuned libraries, and beside NumPy and PyTorch, all on one thread."""
 
 from __future__ import annotations
 
@@ -11,26 +11,30 @@ import statistics
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 # The libraries size their thread pools as they load.
 os.environ.update(POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
+import arro3.core
 import cv2
+import numba
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import torch
-from peer_rows import GEOMETRIC_MEAN_TARGET, Data, Goal, Row, all_rows, headline
-from peer_spellings import COMPOSED, NUMPY, TORCH, Call, Contest, Peer
+from peer_contest import COMPOSED, NUMPY, TAKE_TENSORS, TORCH, TUNED, Call, Contest, Peer
+from peer_optional import OPTIONAL, obstacles
+from peer_rows import FAMILY_TARGET, Data, Goal, Row, all_rows, headline
 
 import lanewise as lw
 
 SAMPLE_SECONDS = 0.002
 NOISY_SPREAD = 0.1
 POISON = 0xA5
+PAGE = 4096
 
 
 class WrongResultError(Exception):
@@ -62,6 +66,9 @@ class Side:
         self.call(self.turns[-1], self.out)  # another side was in the cache last
         self.times.append(self.seconds() / len(self.turns))
 
+    def median(self) -> float:
+        return statistics.median(self.times)
+
 
 @dataclass(frozen=True)
 class Match:
@@ -75,6 +82,35 @@ class Match:
         return float(middle), float((high - low) / middle)
 
 
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    matches: list[Match]
+    ceiling: Side | None
+
+    def fastest(self, libraries: Sequence[str]) -> Match | None:
+        among = [match for match in self.matches if match.peer.name in libraries]
+        return min(among, key=lambda match: match.peer.median(), default=None)
+
+    def is_at_ceiling(self, peer: Side) -> bool:
+        """Whether even the ceiling would not beat `peer` by the families' target."""
+        return self.ceiling is not None and peer.median() < FAMILY_TARGET * self.ceiling.median()
+
+
+def copy_moving(traffic: float) -> Side:
+    def on_a_page(size: int) -> memoryview:
+        """At some distances between its arrays, `memcpy` is many times slower on AMD."""
+        memory = np.ones(size + PAGE, np.uint8)
+        return memory[-memory.ctypes.data % PAGE :][:size].data
+
+    source = on_a_page(round(traffic / 2))
+
+    def call(_: int, out: memoryview) -> None:
+        out[:] = source
+
+    return Side("memcpy", call, on_a_page(len(source)))
+
+
 def matches_for(contest: Contest, peers: Sequence[Peer]) -> list[Match]:
     ours: dict[tuple[bool, bool], Side] = {}
     matches = []
@@ -86,7 +122,7 @@ def matches_for(contest: Contest, peers: Sequence[Peer]) -> list[Match]:
             ["lanewise"] + ["bits"] * peer.takes_bits + ["allocating" if peer.allocates else "out="]
         )
         side = ours.setdefault((peer.allocates, peer.takes_bits), Side(" ".join(terms), call, out))
-        if peer.library == TORCH and out is not None:
+        if peer.library in TAKE_TENSORS and out is not None:
             out = torch.from_numpy(out)
         matches.append(Match(Side(peer.library, peer.call, out), side))
     return matches
@@ -125,28 +161,26 @@ def check(contest: Contest, sides: Sequence[Side]) -> None:
             raise WrongResultError(side.name)
 
 
-def race(row: Row, seed: int, rounds: int) -> list[Match]:
+def race(row: Row, seed: int, rounds: int, absent: Collection[str]) -> Result:
     """Checks every side, then times each once a round. Each round starts with another."""
     contest = row.build(Data(seed))
-    judged = {library for goal in row.goals for library in goal.libraries}
+    judged = {library for goal in row.goals for library in goal.libraries} - {*absent}
     matches = matches_for(contest, [peer for peer in contest.peers if peer.library in judged])
     sides = list(
         {id(side): side for match in matches for side in (match.peer, match.ours)}.values()
     )
     check(contest, sides)
     if rounds == 0:
-        return []
+        return Result(row, [], None)
+    ceiling = copy_moving(row.traffic * row.elements) if row.traffic else None
+    if ceiling:
+        sides.append(ceiling)
     for side in sides:
         side.calibrate(contest.turns)
     for start in range(rounds):
         for i in range(len(sides)):
             sides[(start + i) % len(sides)].sample()
-    return matches
-
-
-def fastest(matches: Sequence[Match], libraries: Sequence[str]) -> Match | None:
-    among = [match for match in matches if match.peer.name in libraries]
-    return min(among, key=lambda match: statistics.median(match.peer.times), default=None)
+    return Result(row, matches, ceiling)
 
 
 class Table:
@@ -170,36 +204,64 @@ class Table:
         self.tally[word] += 1
         return f">= {target:<4g} {word}"
 
-    def judge(self, row: Row, goal: Goal, match: Match) -> None:
+    def judge(self, result: Result, goal: Goal, match: Match) -> None:
+        row = result.row
+
         def nanoseconds(side: Side) -> str:
-            per_call = 1e9 * statistics.median(side.times)
+            per_call = 1e9 * side.median()
             return (
                 f"{per_call:8.0f}" if self.group == "small" else f"{per_call / row.elements:8.4f}"
             )
 
         ratio, spread = match.ratio_and_spread()
-        print(
+        verdict = ""
+        if goal.ratio is not None:
+            verdict = self.verdict(ratio, goal.ratio)
+            verdict += " (peer at the ceiling)" * result.is_at_ceiling(match.peer)
+        line = (
             f"{row.name:{self.width}} {match.ours.name:24} {nanoseconds(match.ours)}  "
             f"{match.peer.name:14} {nanoseconds(match.peer)} {ratio:7.2f}x {spread:7.1%}"
-            f"{'~' if spread > NOISY_SPREAD else ' '} {self.verdict(ratio, goal.ratio)}",
-            flush=True,
+            f"{'~' if spread > NOISY_SPREAD else ' '} {verdict}"
         )
+        print(line.rstrip(), flush=True)
 
 
-def print_geometric_means(results: dict[str, list[Match]], table: Table) -> None:
-    cases = [results.get(row.name) for row in headline()]
+def mean_ratio(matches: Sequence[Match]) -> float:
+    return statistics.geometric_mean(match.ratio_and_spread()[0] for match in matches)
+
+
+def print_families(results: Sequence[Result], table: Table) -> None:
+    families: dict[str, list[tuple[Result, Match]]] = {}
+    for result in results:
+        if result.row.family and (match := result.fastest(TUNED)):
+            families.setdefault(result.row.family, []).append((result, match))
+    if families:
+        print(
+            "Geometric means beside the tuned peers. A row is exempt if even a copy of its bytes "
+            f"is not {FAMILY_TARGET} times as fast as its peer."
+        )
+    for family, rows in families.items():
+        counted = [match for result, match in rows if not result.is_at_ceiling(match.peer)]
+        line = f"{family:{table.width}} {len(counted):2} rows, {len(rows) - len(counted):2} exempt"
+        if counted:
+            mean = mean_ratio(counted)
+            line += f" {mean:7.2f}x {table.verdict(mean, FAMILY_TARGET)}"
+        print(line)
+
+
+def print_multiples(results: Sequence[Result]) -> None:
+    names = {row.name for row in headline()}
+    cases = [result for result in results if result.row.name in names]
     for label, libraries in (
         ("NumPy's and PyTorch's own calls", (NUMPY, TORCH)),
         ("those and composed NumPy", (NUMPY, TORCH, COMPOSED)),
     ):
-        best = [match for case in cases if case and (match := fastest(case, libraries))]
-        if len(best) == len(cases):
-            mean = statistics.geometric_mean(match.ratio_and_spread()[0] for match in best)
-            verdict = table.verdict(mean, GEOMETRIC_MEAN_TARGET)
-            print(f"Geometric mean of the headline cases, over {label}: {mean:.2f}x {verdict}")
+        best = [match for case in cases if (match := case.fastest(libraries))]
+        if len(best) == len(names):
+            print(f"Geometric mean of the headline cases, over {label}: {mean_ratio(best):.2f}x")
 
 
-def prepare() -> None:
+def prepare(absent: dict[str, str]) -> None:
     lw.set_max_threads(1)
     torch.set_num_threads(1)
     pa.set_cpu_count(1)
@@ -207,32 +269,37 @@ def prepare() -> None:
     # Once glibc has freed a block this large it keeps smaller ones, as in any program that has run
     # for a while. Until then each result that is allocated would pay for fresh pages.
     np.empty(30 * 2**20, np.uint8)
-    versions = ", ".join(f"{m.__name__} {m.__version__}" for m in (np, torch, pl, pa, cv2))
+    modules = np, torch, pl, pa, arro3.core, cv2, numba
+    versions = ", ".join(f"{module.__name__} {module.__version__}" for module in modules)
     print(f"lanewise {lw.__version__} on the {lw.isa()} tier, beside {versions}.")
     print(f"One thread each. ~ marks a spread above {NOISY_SPREAD:.0%}.")
+    for library, reason in absent.items():
+        print(f"{library} is not run: {reason}.")
 
 
-def run(rows: Sequence[Row], seed: int, rounds: int) -> int:
+def run(rows: Sequence[Row], seed: int, rounds: int, absent: Collection[str]) -> int:
     table = Table(rows)
-    results = {}
+    results = []
     for row in rows:
         table.start(row)
         gc.disable()
         try:
-            results[row.name] = matches = race(row, seed, rounds)
+            result = race(row, seed, rounds, absent)
         except WrongResultError as error:
             print(f"{row.name:{table.width}} WRONG result from {error}")
             table.tally["wrong"] += 1
             continue
         finally:
             gc.enable()
+        results.append(result)
         if rounds == 0:
             print(f"{row.name:{table.width}} right")
         for goal in row.goals:
-            if match := fastest(matches, goal.libraries):
-                table.judge(row, goal, match)
+            if match := result.fastest(goal.libraries):
+                table.judge(result, goal, match)
     print()
-    print_geometric_means(results, table)
+    print_families(results, table)
+    print_multiples(results)
     print(f"{table.tally['met']} met, {table.tally['MISSED']} missed, {table.tally['wrong']} wrong")
     return 1 if table.tally["wrong"] else 0
 
@@ -244,6 +311,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--check", action="store_true", help="check results and time nothing")
     parser.add_argument("--rounds", type=int, default=15, help="of each row (%(default)s)")
     parser.add_argument("--seed", type=int, default=1, help="of the inputs (%(default)s)")
+    parser.add_argument(
+        "--without", nargs="+", default=[], choices=OPTIONAL, help="peers that are slow to start"
+    )
     options = parser.parse_args(arguments)
     if options.rounds < 1 or options.seed < 0:
         parser.error("--rounds needs 1 or more, and --seed 0 or more")
@@ -257,8 +327,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.list:
         print("\n".join(row.name for row in rows))
         return 0
-    prepare()
-    return run(rows, options.seed, 0 if options.check else options.rounds)
+    absent = obstacles() | dict.fromkeys(options.without, "--without names it")
+    prepare(absent)
+    return run(rows, options.seed, 0 if options.check else options.rounds, absent)
 
 
 if __name__ == "__main__":

@@ -10,36 +10,64 @@ import pytest
 
 BENCH = Path(__file__).parents[2] / "bench"
 
-pytestmark = pytest.mark.skipif(
-    not all(map(find_spec, ["cv2", "polars", "pyarrow", "torch"])), reason="a peer is not installed"
-)
+PEERS = ["arro3", "cv2", "numba", "polars", "pyarrow", "torch"]
+
+pytestmark = pytest.mark.skipif(not all(map(find_spec, PEERS)), reason="a peer is not installed")
 
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], cwd=BENCH, capture_output=True, text=True)
 
 
+def output_of(*options):
+    """torch.compile would spend a minute in the C++ compiler."""
+    done = python("peers.py", *options, "--without", "torch.compile")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def lines(pattern, output):
+    return re.findall(pattern, output, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def timed():
+    return output_of("--filter", "^(headline|images)/|^short/expand_rows/2$", "--rounds", "1")
+
+
 def test_every_spelling_gives_the_same_result():
-    done = python("peers.py", "--check")
-    assert done.returncode == 0, done.stdout + done.stderr
-    groups = set(re.findall(r"^(\w+)/\S+ +right$", done.stdout, re.MULTILINE))
-    assert groups == {"headline", "density", "small", "short", "pitched", "broadcast", "cliffs"}
+    groups = set(lines(r"^(\w+)/\S+ +right$", output_of("--check")))
+    tuned = {"headline", "columns", "images", "tokens", "density"}
+    assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs"}
 
 
-def test_each_headline_ratio_is_judged_against_its_target():
-    done = python("peers.py", "--filter", "^headline/", "--rounds", "1")
-    assert done.returncode == 0, done.stdout + done.stderr
-    pattern = r"(?:NumPy|PyTorch) +[\d.]+ +([\d.]+)x .* >= ([\d.]+) +(met|MISSED)$"
-    rows = re.findall(pattern, done.stdout, re.MULTILINE)
-    assert [float(target) for _, target, _ in rows] == [12, 35, 30, 40, 1, 1.5, 50, 18, 1.8, 3, 5]
-    for ratio, target, verdict in rows:
-        assert float(ratio) >= float(target) if verdict == "met" else float(ratio) <= float(target)
-    assert len(re.findall(r"^Geometric mean .* >= 10 ", done.stdout, re.MULTILINE)) == 2
+def test_each_job_is_judged_beside_its_fastest_tuned_peer(timed):
+    peers = "Polars|Arrow|arrow-rs|OpenCV|Numba"
+    rows = lines(rf"^(\S+) .* (?:{peers}) +[\d.]+ +([\d.]+)x .* >= 0.95 (met|MISSED)", timed)
+    # Only torch.compile is a tuned peer for cross-entropy.
+    jobs = set(lines(r"^(?:headline|images)/\S+", timed)) - {"headline/cross_entropy"}
+    assert sorted(name for name, _, _ in rows) == sorted(jobs)
+    for _, ratio, verdict in rows:
+        assert float(ratio) >= 0.95 if verdict == "met" else float(ratio) <= 0.95
 
 
-def test_composed_numpy_is_a_peer_outside_the_headline_too():
-    done = python("peers.py", "--filter", "^short/expand_rows/2$", "--rounds", "1")
-    assert re.search(r"^short/expand_rows/2 .* NumPy composed ", done.stdout, re.MULTILINE)
+def test_each_family_has_a_mean_of_the_rows_that_are_not_exempt(timed):
+    families = lines(r"^(\w+) +(\d+) rows, +(\d+) exempt(.*)$", timed)
+    sizes = {name: int(counted) + int(exempt) for name, counted, exempt, _ in families}
+    assert sizes.items() >= {("select", 4), ("layouts", 7), ("pixels", 2)}
+    assert sum(int(exempt) for _, _, exempt, _ in families) == timed.count("(peer at the ceiling)")
+    for _, counted, _, verdict in families:
+        assert (">= 1.25" in verdict) == (counted != "0")
+
+
+def test_multiples_of_numpy_and_pytorch_are_reported_without_a_target(timed):
+    assert len(lines(r"^headline/.* (?:NumPy|PyTorch) +[\d.]+ +[\d.]+x +[\d.]+%~?$", timed)) == 11
+    assert lines(r"^short/expand_rows/2 .* NumPy composed .*%~?$", timed)
+    assert len(lines(r"^Geometric mean of the headline .*: [\d.]+x$", timed)) == 2
+
+
+def test_a_peer_that_is_left_out_is_reported(timed):
+    assert "torch.compile is not run: --without names it." in timed
 
 
 def test_a_wrong_result_fails_the_run():
