@@ -8,13 +8,6 @@
 //   load_u16(from)            as many u16 as a vector has u32 lanes, widened
 //   store_u16(to, vector)     its counterpart, for lanes that fit
 //   at_least(vector, floor)   the greater of the two; a NaN in `vector` stays
-//   transpose(square)         exchanges rows and columns
 
 #include "primitives.hpp"
-
-namespace lanewise::LANEWISE_TIER {
-
-template <class T>
-using Square = std::array<Vec<T>, lanes<T>>;
-
-}  // namespace lanewise::LANEWISE_TIER
+#include "transposes.hpp"

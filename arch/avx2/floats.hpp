@@ -22,9 +22,4 @@ inline void store_u16(std::byte* to, Vec<u32> vector) {
 inline Vec<float> at_least(Vec<float> x, Vec<float> floor) { return _mm256_max_ps(floor, x); }
 inline Vec<double> at_least(Vec<double> x, Vec<double> floor) { return _mm256_max_pd(floor, x); }
 
-template <class T>
-void transpose(Square<T>& square) {
-  xsimd::transpose(square.begin(), square.end());
-}
-
 }  // namespace lanewise::avx2

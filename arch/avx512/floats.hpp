@@ -24,34 +24,4 @@ inline void store_u16(std::byte* to, Vec<u32> vector) {
 inline Vec<float> at_least(Vec<float> x, Vec<float> floor) { return _mm512_max_ps(floor, x); }
 inline Vec<double> at_least(Vec<double> x, Vec<double> floor) { return _mm512_max_pd(floor, x); }
 
-/// The first or the second halves of two vectors, interleaved.
-template <class T, int Half>
-Vec<T> interleaved(Vec<T> a, Vec<T> b) {
-  using U = xsimd::as_unsigned_integer_t<T>;
-  struct Origin {
-    static constexpr U get(std::size_t lane, std::size_t count) {
-      return lane % 2 * count + Half * count / 2 + lane / 2;
-    }
-  };
-  const Vec<U> control = xsimd::make_batch_constant<U, Origin, Arch>().as_batch();
-  if constexpr (sizeof(T) == 4) return _mm512_permutex2var_ps(a, control, b);
-  if constexpr (sizeof(T) == 8) return _mm512_permutex2var_pd(a, control, b);
-}
-
-// xsimd's goes through memory lane by lane. Each round here rotates the bits of an element's
-// position in the square by one place.
-template <class T>
-void transpose(Square<T>& square) {
-  constexpr Index half = lanes<T> / 2;
-#pragma GCC unroll 4
-  for (Index round = 1; round < lanes<T>; round *= 2) {
-    const Square<T> before = square;
-#pragma GCC unroll 8
-    for (Index i = 0; i < half; ++i) {
-      square[2 * i] = interleaved<T, 0>(before[i], before[half + i]);
-      square[2 * i + 1] = interleaved<T, 1>(before[i], before[half + i]);
-    }
-  }
-}
-
 }  // namespace lanewise::avx512

@@ -25,9 +25,4 @@ inline void store_u16(std::byte* to, Vec<u32> vector) {
 inline Vec<float> at_least(Vec<float> x, Vec<float> floor) { return vmaxq_f32(x, floor); }
 inline Vec<double> at_least(Vec<double> x, Vec<double> floor) { return vmaxq_f64(x, floor); }
 
-template <class T>
-void transpose(Square<T>& square) {
-  xsimd::transpose(square.begin(), square.end());
-}
-
 }  // namespace lanewise::neon

@@ -2,8 +2,6 @@
 
 // float_types.hpp has the contracts.
 
-#include <utility>
-
 #include "float_types.hpp"
 #include "lanewise/dtype.hpp"
 
@@ -37,13 +35,6 @@ Vec<T> at_least(Vec<T> x, Vec<T> floor) {
     x.data[i] = floor.data[i] > x.data[i] ? floor.data[i] : x.data[i];
   }
   return x;
-}
-
-template <class T>
-void transpose(Square<T>& square) {
-  for (int i = 0; i < lanes<T>; ++i) {
-    for (int j = 0; j < i; ++j) std::swap(square[i].data[j], square[j].data[i]);
-  }
 }
 
 }  // namespace lanewise::scalar
