@@ -5,6 +5,7 @@
 #include "lanewise/copy.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/pairing.hpp"
+#include "ops/transposition.hpp"
 
 namespace lanewise {
 
@@ -30,9 +31,8 @@ struct Side {
 
 using PatchKernel = void(Patch, Patch, PatchShape);
 
-void apply(PatchKernel* kernel, const Side& to, const Side& from, const Shape& shape, Index size,
+void apply(PatchKernel* kernel, const Side& to, const Side& from, const Pairing& pair,
            const Execution& execution) {
-  const Pairing pair(to.strides, from.strides, shape, size);
   const Offsets<2> strides = pair.runs.inner().strides;
   const auto visit = [&](Offsets<2> at, Offsets<2> row_strides, Index rows, Index columns) {
     kernel({to.data + at[0], strides[0], row_strides[0]},
@@ -82,7 +82,8 @@ void reverse_in_place(const Geometry& array, unsigned axes, const Execution& exe
       if ((axes >> k & 1) != 0) back.flip(k, shape[k]);
     }
     shape[axis] = extent / 2;
-    apply(kernels().swap, front, back, shape, array.type.size(), execution);
+    const Pairing halves(front.strides, back.strides, shape, array.type.size());
+    apply(kernels().swap, front, back, halves, execution);
     if (extent % 2 == 0) return;
     front.data += extent / 2 * front.strides[axis];
     shape[axis] = 1;
@@ -112,10 +113,15 @@ void copy_reversed(const char* call, const View& x, const Axes& axes, const Muta
   for (int axis = 0; axis < x.rank(); ++axis) {
     if ((reversed >> axis & 1) != 0) from.flip(axis, x.shape()[axis]);
   }
+  const Side to(result.array);
+  const Pairing pair(to.strides, from.strides, x.shape(), x.type().size());
+  if (const int axis = transposed_axis(pair); axis != 0) {
+    return copy_transposing(to.data, from.data, pair, axis, options.execution);
+  }
   if (out.is_contiguous() && streams(2 * bytes_of(result.array), in_place)) {
     return stream_copy(result.array, input.array, from, options.execution);
   }
-  apply(copy, Side(result.array), from, x.shape(), x.type().size(), options.execution);
+  apply(copy, to, from, pair, options.execution);
 }
 
 }  // namespace
