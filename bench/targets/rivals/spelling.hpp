@@ -63,7 +63,8 @@ class Spelling {
       // Braces evaluate from left to right.
       calls.push_back({arguments.next<Parameters>()...});
     }
-    return in_turns(turns, [function, calls, result = work.result](int turn) {
+    double* const result = work.result;
+    return in_turns(turns, [=](int turn) {
       if constexpr (std::is_void_v<Result>) {
         std::apply(function, calls[turn]);
       } else {
