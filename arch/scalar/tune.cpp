@@ -1,9 +1,13 @@
-#include "kernels/tier.hpp"
+#include "tune.hpp"
 
 namespace lanewise::scalar {
 
 void tune(KernelTable& table, const Cpu& /*cpu*/) {
   table.thresholds.sparse_compress.fill({8, 24, 0});
+  tune_masks(table);
+  tune_compress(table);
+  tune_select(table);
+  tune_losses(table);
 }
 
 }  // namespace lanewise::scalar

@@ -1,0 +1,104 @@
+// Stands in for src/kernels/minmax.cpp.
+
+#include "lanewise/minmax.hpp"
+#include "order.hpp"
+
+namespace lanewise::scalar {
+namespace {
+
+/// `x` if it replaces `best`. Each `?:` has a single comparison, which compilers vectorise best.
+template <class T, bool Max, Nan Rule, class V = ValueOf<T>>
+V better(V best, V x) {
+  using Order = ElementOrder<T>;
+  const V lower = Max ? best : x;
+  const V upper = Max ? x : best;
+  if constexpr (Rule == Nan::keep_first) {
+    return Order::less(lower, upper) ? x : best;
+  } else {
+    // "Not at least as good" also holds if either is NaN; the rule says which of them may be.
+    const V unless_nan = Order::less_equal(upper, lower) ? best : x;
+    return Order::is_number(Rule == Nan::skip ? x : best) ? unless_nan : best;
+  }
+}
+
+using KeepBetter = void(const std::byte* best, const std::byte* x, Index count, std::byte* out);
+
+template <class T, bool Max, Nan Rule, class V = ValueOf<T>>
+[[gnu::flatten]] void keep_better(const std::byte* best, const std::byte* x, Index count,
+                                  std::byte* out) {
+  for_each_lane(count, [&](Index j) {
+    set_element(out, j, better<T, Max, Rule>(element<V>(best, j), element<V>(x, j)));
+  });
+}
+
+/// An input has won wherever it changed the bits of the best so far.
+template <class U>
+void mark_winner(const std::byte* before, const std::byte* after, Index count, u8 input,
+                 std::byte* winner) {
+  for_each_lane(count, [&](Index j) {
+    const bool has_won = element<U>(before, j) != element<U>(after, j);
+    set_element(winner, j, blend<u8>(has_won, input, element<u8>(winner, j)));
+  });
+}
+
+/// The outputs are written after every input is read, since either may be one.
+template <class U>
+[[gnu::flatten, gnu::noinline]] void reduce_inputs(const Source* inputs, int count, Index n,
+                                                   std::byte* out, std::byte* winner,
+                                                   KeepBetter* step) {
+  Index run = tile_length;
+  for (int k = 0; k < count; ++k) run = std::min(run, run_length(inputs[k]));
+  std::array<Tile<U>, 2> leaders;
+  Tile<u8> winners;
+  for_each_tile(n, run, [&](Index i, Index length) {
+    std::byte* const to = out + i * sizeof(U);
+    if (winner != nullptr) std::memset(winners.data(), 0, length);
+    const std::byte* best = inputs[0].at(i);
+    for (int k = 1; k < count; ++k) {
+      std::byte* const next = k == count - 1 && winner == nullptr ? to : leaders[k % 2].data();
+      step(best, inputs[k].at(i), length, next);
+      if (winner != nullptr) mark_winner<U>(best, next, length, k, winners.data());
+      best = next;
+    }
+    if (best != to) std::memcpy(to, best, length * sizeof(U));
+    if (winner != nullptr) std::memcpy(winner + i, winners.data(), length);
+  });
+}
+
+template <class T, bool Max, Nan Rule>
+void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
+  reduce_inputs<UintOf<T>>(inputs, count, n, out, winner, keep_better<T, Max, Rule>);
+}
+
+template <bool Max>
+consteval auto extremum_kernels() {
+  return by_dtype([]<class T>() -> ExtremumByNan {
+    constexpr auto* strict = extremum<T, Max, Nan::keep_first>;
+    if constexpr (std::is_integral_v<T>) {
+      return {strict, strict, strict};
+    } else {
+      return {extremum<T, Max, Nan::propagate>, extremum<T, Max, Nan::skip>, strict};
+    }
+  });
+}
+
+template <class Winner>
+[[gnu::flatten]] void renumber(const std::byte* of_group, int base, Index n, std::byte* winner) {
+  if (base == 0) {
+    return for_each_lane(
+        n, [&](Index j) { set_element<Winner>(winner, j, element<u8>(of_group, j)); });
+  }
+  for_each_lane(n, [&](Index j) {
+    const u8 local = element<u8>(of_group, j);
+    set_element(winner, j, blend<Winner>(local != 0, base + local, element<Winner>(winner, j)));
+  });
+}
+
+}  // namespace
+
+constinit const slot::minimum generic::minimum = extremum_kernels<false>();
+constinit const slot::maximum generic::maximum = extremum_kernels<true>();
+constinit const slot::renumber_u8 generic::renumber_u8 = renumber<u8>;
+constinit const slot::renumber_i32 generic::renumber_i32 = renumber<u32>;
+
+}  // namespace lanewise::scalar
