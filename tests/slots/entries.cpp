@@ -16,7 +16,8 @@ class EntryList {
       entries.push_back(std::move(one));
     };
     if constexpr (takes_patches<Kernel>) {
-      for (const Index size : sizes()) add_one(of_size(entry, size));
+      // Their many layouts need more cases.
+      for (const Index size : sizes()) add_one(of_size({entry.name, 2 * entry.cases}, size));
     } else {
       add_one(entry);
     }

@@ -75,6 +75,7 @@ int run_entries(const Options& options, std::span<const Entry> entries) {
     throw std::invalid_argument("no case has a choice named " + std::string(pin.first));
   }
   if (is_timed) return 0;
+  if (cases == 0) throw std::invalid_argument("these options leave no case to run");
   std::printf("%zu entries passed %s cases on", entries.size(), std::to_string(cases).c_str());
   for (const Tier& tier : tiers) std::printf(" %s", tier.name.c_str());
   std::puts("");

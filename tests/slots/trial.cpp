@@ -38,7 +38,8 @@ Trial::Trial(const Options& options, std::span<const Tier> tiers, const Entry& e
       memory_(random_, is_timed()),
       type_(entry.type) {
   if (type_.size() != 0) return;
-  type_ = opaque(choose("size", 24, random_.pick({5, 7, 9, 15, 17, 24, 32, 33, 64, 65, 130})));
+  type_ =
+      opaque(choose_positive("size", 24, random_.pick({5, 7, 9, 15, 17, 24, 32, 33, 64, 65, 130})));
 }
 
 Trial::~Trial() { running.clear(); }
@@ -80,6 +81,12 @@ Index Trial::choose(std::string_view name, Index usual, Index drawn) {
   const auto pin = pinned(name);
   const Index value = pin ? parse_count(name, *pin) : is_timed() ? usual : drawn;
   note(name, std::to_string(value));
+  return value;
+}
+
+Index Trial::choose_positive(std::string_view name, Index usual, Index drawn) {
+  const Index value = choose(name, usual, drawn);
+  if (value == 0) throw std::invalid_argument(std::string(name) + " cannot be 0");
   return value;
 }
 

@@ -48,6 +48,8 @@ class Trial {
   std::string_view choose(std::string_view name, std::span<const std::string_view> values);
   std::string_view choose(std::string_view name, std::initializer_list<std::string_view> values);
   Index choose(std::string_view name, Index usual, Index drawn);
+  /// The same for a number that cannot be 0.
+  Index choose_positive(std::string_view name, Index usual, Index drawn);
   bool sometimes(std::string_view name) { return choose(name, {"no", "no", "yes"}) == "yes"; }
   /// A number of elements: mostly a few vectors and a tail, and at times many thousands.
   Index length();

@@ -110,10 +110,10 @@ void check::count_labels_i64(Trial& trial, active::count_labels_i64 kernel) {
 void check::short_rows(Trial& trial, active::short_rows kernel) {
   Random& random = trial.random();
   RealResults results(trial);
-  const Index width =
-      trial.choose("classes", 10, random.between(1, random.pick<Index>({5, 20, max_short_row})));
-  const Index rows = trial.choose("rows", max_short_rows,
-                                  random.between(1, random.pick<Index>({20, 20, max_short_rows})));
+  const Index width = trial.choose_positive(
+      "classes", 10, random.between(1, random.pick<Index>({5, 20, max_short_row})));
+  const Index rows = trial.choose_positive(
+      "rows", max_short_rows, random.between(1, random.pick<Index>({20, 20, max_short_rows})));
   if (width > max_short_row || rows > max_short_rows) {
     throw std::invalid_argument("short_rows cannot take that many rows or classes");
   }

@@ -67,8 +67,9 @@ void check::mask_xor(Trial& trial, active::mask_xor kernel) {
 
 void check::copy_bits(Trial& trial, active::copy_bits kernel) {
   Random& random = trial.random();
-  const Index columns = trial.choose("columns", 100, random.between(1, random.pick({8, 70, 300})));
-  const Index rows = trial.choose("rows", 160, random.between(1, 20));
+  const Index columns =
+      trial.choose_positive("columns", 100, random.between(1, random.pick({8, 70, 300})));
+  const Index rows = trial.choose_positive("rows", 160, random.between(1, 20));
   const auto to_layout = trial.choose("to", {"rows", "rows", "padded", "strided", "transposed"});
   const auto from_layout =
       trial.choose("from", {"padded", "rows", "strided", "transposed", "repeated"});

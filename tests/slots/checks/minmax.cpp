@@ -11,7 +11,7 @@ void check_extremum(Trial& trial, Extremum* const& kernel, decltype(reference::m
   Random& random = trial.random();
   const Index n = trial.length();
   const Index drawn = random.chance(0.5) ? 2 : random.between(1, max_extremum_inputs);
-  const auto count = static_cast<int>(trial.choose("inputs", 2, drawn));
+  const auto count = static_cast<int>(trial.choose_positive("inputs", 2, drawn));
   std::vector<Array> values;
   std::vector<Source> sources;
   for (int k = 0; k < count; ++k) {

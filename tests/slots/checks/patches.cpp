@@ -25,11 +25,11 @@ PatchShape draw_shape(Trial& trial) {
   }
   if (trial.is_timed()) {
     const Index n = trial.length();
-    columns = trial.choose("columns", std::max(std::llround(std::sqrt(n)), 1LL), 0);
-    return {trial.choose("rows", std::max<Index>(n / std::max<Index>(columns, 1), 1), 0), columns,
-            size};
+    columns = trial.choose_positive("columns", std::max(std::llround(std::sqrt(n)), 1LL), 0);
+    return {trial.choose_positive("rows", std::max<Index>(n / columns, 1), 0), columns, size};
   }
-  return {trial.choose("rows", 0, rows), trial.choose("columns", 0, columns), size};
+  return {trial.choose_positive("rows", 0, rows), trial.choose_positive("columns", 0, columns),
+          size};
 }
 
 /// Half of all outputs have plain rows. An input may also repeat its elements.
@@ -46,7 +46,8 @@ Patch draw_patch(Trial& trial, std::string_view name, std::string_view layout, P
   const auto [rows, columns, size] = shape;
   const bool is_any = layout == "any";
   Index inner = size;
-  if (layout == "strided") inner *= trial.choose("step", 2, random.pick({2, 2, 3, 4, 5, 8}));
+  if (layout == "strided")
+    inner *= trial.choose_positive("step", 2, random.pick({2, 2, 3, 4, 5, 8}));
   if (is_any) inner += random.between(0, 9);
   const Index padding = trial.choose("padding", 0, random.pick<Index>({0, 0, 0, 1, size, 64}));
 
