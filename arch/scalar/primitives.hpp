@@ -70,6 +70,11 @@ Vec<U> reversed(Vec<U> vector) {
   return result;
 }
 
+template <>
+inline Vec<u8> reversed(Vec<u8> vector) {
+  return std::bit_cast<std::array<u8, 8>>(__builtin_bswap64(std::bit_cast<Word>(vector.data)));
+}
+
 class ByteShuffle {
  public:
   explicit ByteShuffle(Vec<u8> control) : control_(control) {}
