@@ -40,9 +40,6 @@ void load_interleaved(const std::byte* from, Vectors<Channels>& planes);
 template <Index Size, std::size_t Channels>
 void store_interleaved(std::byte* to, Vectors<Channels>& planes);
 
-/// Whether the tier defines `move_masked`.
-inline constexpr bool has_masked_moves = vector_bytes == word_bits;
-
 /// Byte i of `to` becomes byte `control[i]` of `from`. Only the bytes in the masks are touched.
 inline void move_masked(std::byte* to, Word to_mask, const std::byte* from, Word from_mask,
                         Vec<u8> control);

@@ -2,17 +2,30 @@
 
 // A tier's primitives.hpp names its xsimd architecture `Arch`, includes this file, and defines:
 //
+//   has_mask_registers                whether loads and stores can leave out lanes at no cost
+//   has_movemask                      whether one instruction turns conditions into bits
+//   has_stream_stores                 whether `stream_store` differs from any other store
+//   has_unsigned_compare              whether unsigned lanes compare in one instruction
 //   load_partial(from, bytes)         fewer bytes than a vector, the rest zero
 //   store_partial(to, vector, bytes)  its counterpart
 //   to_word(bools)                    64 byte lanes as the bits of a word
-//   from_bits<U>(bits)                a word's low bits as lanes; the higher ones are ignored
+//   from_bits<U>(word, first = 0)     a word's bits as lanes, from a multiple of the lanes on
 //   narrow<U>(bools)                  sizeof(U) vectors of conditions as one vector of byte lanes
+//   repeat_bits<Times>(word, k)       word k of those that hold each bit 2 or 3 times
+//   sum_of_bytes(vector)              the sum of each 8 bytes
+//   sum_of_bits(vector)               the set bits of each 8 bytes
 //   compress_store(to, vector, bits)  the selected lanes, packed; may write a whole vector
 //   expand_load(from, bits, others)   its inverse; may read a whole vector
 //   reversed(vector)                  the lanes in the opposite order
 //   ByteShuffle                       any permutation of a vector's bytes, from memory to memory
 //   stream_store(to, vector)          an aligned store past the caches
 //   stream_fence()                    orders those stores before later ones
+//
+// With mask registers, the partial moves also take a whole vector's bytes, and a tier adds:
+//
+//   store_masked(to, vector, bits)       only the selected lanes
+//   compress_vector(vector, bits)        `compress_store` to a register
+//   expand_vector(vector, bits, others)  `expand_load` from a register
 
 #include <array>
 #include <bit>
@@ -73,6 +86,27 @@ Index count_bits(Word bits) {
   static_assert(Width <= 16);
   return Width <= 8 ? counts[bits] : counts[bits & 0xff] + counts[bits >> 8];
 #endif
+}
+
+/// `repeat_bits` for tiers that cannot count on pdep.
+template <int Times>
+Word repeat_bits_by_table(Word word, Index k) {
+  static constexpr auto of_byte = [] {
+    std::array<u32, 256> table{};
+    for (u32 byte = 0; byte < table.size(); ++byte) {
+      for (int bit = 0; bit < 8 * Times; ++bit) table[byte] |= (byte >> bit / Times & 1) << bit;
+    }
+    return table;
+  }();
+  Word repeats = 0;
+#pragma GCC unroll 8
+  for (Index byte = 0; byte < 8; ++byte) {
+    const Index place = 8 * Times * byte - word_bits * k;
+    if (place <= -8 * Times || place >= word_bits) continue;
+    const Word part = of_byte[word >> 8 * byte & 0xff];
+    repeats |= place < 0 ? part >> -place : part << place;
+  }
+  return repeats;
 }
 
 /// The first `count` bytes of a word, for `count` below 8.

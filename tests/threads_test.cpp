@@ -117,9 +117,6 @@ TEST_CASE("no two chunks write bits of one byte", "[threads][pool]") {
     CHECK(most_writers([&](void* out, const Options& options) {
             pack(set, MutableBits(out, {1000}, offset), options);
           }) == 1);
-    CHECK(most_writers([&](void* out, const Options& options) {
-            compress(Bits(set.data(), {1000}), set, MutableBits(out, {1000}, offset), options);
-          }) == 1);
     for (const std::int64_t columns : {3, 8, 13}) {
       for (const std::int64_t pitch : {14, 16}) {
         CAPTURE(columns, pitch);
@@ -127,6 +124,38 @@ TEST_CASE("no two chunks write bits of one byte", "[threads][pool]") {
                 pack(Bytes{1}, MutableBits(out, {90, columns}, offset, {pitch, 1}), options);
               }) <= 1);
       }
+    }
+  }
+}
+
+// Under a sparse mask, many chunks merge their bits into one byte. With more threads than cores,
+// some also take over the spans of others.
+TEST_CASE("threads pack a shared output without losing a bit", "[threads][pool]") {
+  constexpr std::int64_t n = 20'000;
+  const ForcedThreads forced(7);
+  const Bytes ones(n / 8, 0xFF);
+  for (const std::int64_t period : {1, 3, 701}) {
+    Bytes mask(n);
+    std::vector<std::int64_t> expected;
+    for (std::int64_t i = 0; i < n; i += period) {
+      mask[i] = 1;
+      expected.push_back(i);
+    }
+    for (int round = 0; round < 16; ++round) {
+      CAPTURE(period, round);
+      std::optional<ForcedStreaming> streaming;
+      if (round >= 4) streaming.emplace();
+      ShuffledPool pool(round, 7);
+      Bytes out(n / 8 + 1);
+      const auto kept = compress(Bits(ones.data(), {n}), mask,
+                                 MutableBits(out.data(), {n}, round % 8), {pool.execution()});
+      CHECK(kept == std::ssize(expected));
+      CHECK(count(Bits(out.data(), {kept}, round % 8)) == kept);
+      CHECK(count(Bits(out.data(), {n + 8})) == kept);
+
+      std::vector<std::int64_t> positions(n);
+      positions.resize(nonzero(mask, positions, {pool.execution()}));
+      CHECK((positions == expected));
     }
   }
 }

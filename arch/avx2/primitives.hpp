@@ -1,7 +1,7 @@
 #pragma once
 
-// vector_types.hpp has the contracts. Nothing here uses pext or pdep, which are microcoded before
-// Zen 3, or vpmaskmov, which may fault on masked lanes on some AMD processors.
+// vector_types.hpp has the contracts. Nothing here uses vpmaskmov, which may fault on masked lanes
+// on some AMD processors, or pext and pdep, which only tune.cpp can tell to be fast.
 
 #include <immintrin.h>
 
@@ -15,6 +15,11 @@ using Arch = xsimd::fma3<xsimd::avx2>;
 #include "vector_types.hpp"
 
 namespace lanewise::avx2 {
+
+inline constexpr bool has_mask_registers = false;
+inline constexpr bool has_movemask = true;
+inline constexpr bool has_stream_stores = true;
+inline constexpr bool has_unsigned_compare = false;
 
 inline __m128i load_16(const void* from) {
   return _mm_loadu_si128(static_cast<const __m128i*>(from));
@@ -48,21 +53,26 @@ inline Word to_word(const WordBools& bools) {
          Word{static_cast<u32>(_mm256_movemask_epi8(bools[1]))} << 32;
 }
 
+// A broadcast from a general register is the costly step, so the vectors of a word share theirs.
 template <class U>
-Bool<U> from_bits(Word bits) {
+Bool<U> from_bits(Word word, Index first = 0) {
+  struct OwnBit {
+    static constexpr U get(std::size_t lane, std::size_t /*lanes*/) { return U{1} << lane % 8; }
+  };
+  struct OwnByte {
+    static constexpr u8 get(std::size_t byte, std::size_t /*bytes*/) {
+      return byte / sizeof(U) / 8;
+    }
+  };
   Vec<U> spread;
-  Vec<U> own_bit;
-  if constexpr (sizeof(U) == 1) {
-    constexpr u64 ones = 0x0101010101010101;
-    spread = _mm256_shuffle_epi8(Vec<u32>(static_cast<u32>(bits)),
-                                 Vec<u64>(0, ones, 2 * ones, 3 * ones));
-    own_bit = Vec<u64>(0x8040201008040201).data;
+  Vec<U> own_bit = xsimd::make_batch_constant<U, OwnBit, Arch>().as_batch();
+  if constexpr (sizeof(U) <= 2) {
+    const Vec<u8> own_byte = xsimd::make_batch_constant<u8, OwnByte, Arch>().as_batch();
+    spread = _mm256_shuffle_epi8(Vec<u64>(word), own_byte + static_cast<u8>(first / 8));
   } else {
-    struct OwnBit {
-      static constexpr U get(std::size_t lane, std::size_t /*lanes*/) { return U{1} << lane; }
-    };
-    spread = static_cast<U>(bits);
-    own_bit = xsimd::make_batch_constant<U, OwnBit, Arch>().as_batch();
+    const auto within_lane = static_cast<int>(first % (8 * sizeof(U)));
+    spread = static_cast<U>(word >> (first - within_lane));
+    own_bit <<= within_lane;
   }
   return (spread & own_bit) == own_bit;
 }
@@ -86,6 +96,21 @@ Bool<u8> narrow(const WideBools<U>& wide) {
   }
 }
 
+template <int Times>
+Word repeat_bits(Word word, Index k) {
+  return repeat_bits_by_table<Times>(word, k);
+}
+
+inline Vec<u64> sum_of_bytes(Vec<u8> bytes) { return _mm256_sad_epu8(bytes, Vec<u8>(u8{0})); }
+
+inline Vec<u64> sum_of_bits(Vec<u8> bytes) {
+  const __m128i counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
+  const auto of_low_nibbles = [table = _mm256_set_m128i(counts, counts)](Vec<u8> x) {
+    return Vec<u8>(_mm256_shuffle_epi8(table, x & u8{15}));
+  };
+  return sum_of_bytes(of_low_nibbles(bytes) + of_low_nibbles(_mm256_srli_epi16(bytes, 4)));
+}
+
 /// A row of a `nibble_table`, one nibble in the low bits of each dword.
 inline __m256i dword_control(u32 nibbles) {
   return _mm256_srlv_epi32(Vec<u32>(nibbles), Vec<u32>(0, 4, 8, 12, 16, 20, 24, 28));
@@ -97,24 +122,26 @@ inline __m256i permute_dwords(__m256i vector, __m256i control) {
   return _mm256_permutevar8x32_epi32(vector, control);
 }
 
-/// One shuffle serves two groups of 8 byte lanes, if the second one's indices are raised by 8.
-inline __m128i load_byte_control(const auto& table, Word bits) {
-  return _mm_or_si128(load_8_and_8(&table[bits & 0xff], &table[bits >> 8 & 0xff]),
-                      _mm_set_epi64x(0x0808080808080808, 0));
+/// Four groups of 8 bytes, from `group(0)` to `group(3)`. Broadcasts and blends spare the shuffle
+/// port, which inserts would take.
+__m256i load_groups(auto group) {
+  const auto copies = [&](int k) {
+    return _mm256_set1_epi64x(load_scalar<std::int64_t>(group(k)));
+  };
+  return _mm256_blend_epi32(_mm256_blend_epi32(copies(0), copies(1), 0b00001100),
+                            _mm256_blend_epi32(copies(2), copies(3), 0b11000000), 0b11110000);
+}
+
+/// The rows of a table for 8 byte lanes, as the control of one shuffle of 32.
+__m256i byte_control(const auto& table, Word bits) {
+  constexpr u64 eights = 0x0808080808080808;
+  const Vec<u64> rows = load_groups([&](int k) { return &table[bits >> 8 * k & 0xff]; });
+  return rows | Vec<u64>(0, eights, 0, eights);
 }
 
 /// Packs each 8 bytes by table, then closes the gap in each 16, which leaves two stores to make.
 inline void compress_store_bytes(std::byte* to, __m256i bytes, Word bits) {
-  const auto row = [&](int k) {
-    return _mm256_set1_epi64x(
-        load_scalar<std::int64_t>(&compress_table<8, 1>[bits >> 8 * k & 0xff]));
-  };
-  const __m256i rows =
-      _mm256_blend_epi32(_mm256_blend_epi32(row(0), row(1), 0b00001100),
-                         _mm256_blend_epi32(row(2), row(3), 0b11000000), 0b11110000);
-  constexpr u64 eights = 0x0808080808080808;
-  const __m256i groups =
-      _mm256_shuffle_epi8(bytes, Vec<u64>(rows) | Vec<u64>(0, eights, 0, eights));
+  const __m256i groups = _mm256_shuffle_epi8(bytes, byte_control(compress_table<8, 1>, bits));
   const auto closer = [&](int k) {
     return load_16(&gap_closers[std::popcount(bits >> 8 * k & 0xff)]);
   };
@@ -138,22 +165,13 @@ void compress_store(std::byte* to, Vec<U> vector, Word bits) {
   }
 }
 
-/// Shuffles 16 bytes of values, and keeps `others` where the control is negative.
-inline __m128i spread_over(__m128i others, __m128i values, __m128i control) {
-  return _mm_blendv_epi8(_mm_shuffle_epi8(values, control), others, control);
-}
-
-inline __m128i expand_16_bytes(const std::byte* from, Word bits, __m128i others) {
-  return spread_over(others, load_8_and_8(from, from + std::popcount(bits & 0xff)),
-                     load_byte_control(expand_table<8, 1>, bits));
-}
-
 template <class U>
 Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
   if constexpr (sizeof(U) == 1) {
-    const std::byte* second = from + std::popcount(bits & 0xffff);
-    return _mm256_set_m128i(expand_16_bytes(second, bits >> 16, high_half(others)),
-                            expand_16_bytes(from, bits, low_half(others)));
+    const __m256i control = byte_control(expand_table<8, 1>, bits);
+    const __m256i values =
+        load_groups([&](int k) { return from + std::popcount(bits & ((Word{1} << 8 * k) - 1)); });
+    return _mm256_blendv_epi8(_mm256_shuffle_epi8(values, control), others, control);
   } else if constexpr (sizeof(U) == 2) {
     const auto& table = expand_table<8, 2>;
     const std::byte* second = from + 2 * std::popcount(bits & 0xff);

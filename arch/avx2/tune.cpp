@@ -1,10 +1,20 @@
 #include "kernels/tier.hpp"
+#include "x86/bit_kernels.hpp"
 
 namespace lanewise::avx2 {
 
 void tune(KernelTable& table, const Cpu& cpu) {
-  table.thresholds.stream_stores = true;
-  table.thresholds.prefetched_inputs = cpu.is_amd ? 0 : 2;
+  if (cpu.fast_pext) {
+    table.compress_bitmap = compress_bitmap_by_pext;
+    table.repeat_mask = repeat_mask_by_pdep;
+  }
+
+  Thresholds& thresholds = table.thresholds;
+  thresholds.load_prefetch_bytes = 2048;
+  // Zen 3 gains nothing from these two.
+  if (cpu.is_amd) return;
+  thresholds.prefetched_share = 0.25;
+  thresholds.store_prefetch_bytes = 512;
 }
 
 }  // namespace lanewise::avx2

@@ -12,8 +12,14 @@ using Arch = xsimd::avx512vbmi2;
 
 #include "shuffle_tables.hpp"
 #include "vector_types.hpp"
+#include "x86/pdep.hpp"
 
 namespace lanewise::avx512 {
+
+inline constexpr bool has_mask_registers = true;
+inline constexpr bool has_movemask = true;
+inline constexpr bool has_stream_stores = true;
+inline constexpr bool has_unsigned_compare = true;
 
 inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
   return _mm512_maskz_loadu_epi8(_bzhi_u64(~Word{0}, bytes), from);
@@ -23,11 +29,19 @@ inline void store_partial(std::byte* to, Vec<u8> vector, Index bytes) {
   _mm512_mask_storeu_epi8(to, _bzhi_u64(~Word{0}, bytes), vector);
 }
 
+template <class U>
+void store_masked(std::byte* to, Vec<U> vector, Word bits) {
+  if constexpr (sizeof(U) == 1) _mm512_mask_storeu_epi8(to, bits, vector);
+  if constexpr (sizeof(U) == 2) _mm512_mask_storeu_epi16(to, bits, vector);
+  if constexpr (sizeof(U) == 4) _mm512_mask_storeu_epi32(to, bits, vector);
+  if constexpr (sizeof(U) == 8) _mm512_mask_storeu_epi64(to, bits, vector);
+}
+
 inline Word to_word(const WordBools& bools) { return bools[0].data; }
 
 template <class U>
-Bool<U> from_bits(Word bits) {
-  return static_cast<typename Bool<U>::register_type>(bits);
+Bool<U> from_bits(Word word, Index first = 0) {
+  return static_cast<typename Bool<U>::register_type>(word >> first);
 }
 
 template <class U>
@@ -47,6 +61,14 @@ Bool<u8> narrow(const WideBools<U>& wide) {
   }
 }
 
+template <int Times>
+Word repeat_bits(Word word, Index k) {
+  return repeat_bits_by_pdep<Times>(word, k);
+}
+
+inline Vec<u64> sum_of_bytes(Vec<u8> bytes) { return _mm512_sad_epu8(bytes, Vec<u8>(u8{0})); }
+inline Vec<u64> sum_of_bits(Vec<u8> bytes) { return _mm512_popcnt_epi64(bytes); }
+
 /// Keeps a compiler from fusing a load or a store with the instruction next to it.
 inline __m512i in_register(__m512i vector) {
   asm("" : "+v"(vector));
@@ -56,22 +78,32 @@ inline __m512i in_register(__m512i vector) {
 // In a register, because compress to memory is microcoded on Zen 4. Merging into the source avoids
 // the false dependency that zero masking is reported to have on Zen 4 and 5.
 template <class U>
-void compress_store(std::byte* to, Vec<U> vector, Word bits) {
+Vec<U> compress_vector(Vec<U> vector, Word bits) {
   if constexpr (sizeof(U) == 1) vector = _mm512_mask_compress_epi8(vector, bits, vector);
   if constexpr (sizeof(U) == 2) vector = _mm512_mask_compress_epi16(vector, bits, vector);
   if constexpr (sizeof(U) == 4) vector = _mm512_mask_compress_epi32(vector, bits, vector);
   if constexpr (sizeof(U) == 8) vector = _mm512_mask_compress_epi64(vector, bits, vector);
-  _mm512_storeu_si512(to, in_register(vector));
+  return in_register(vector);
+}
+
+template <class U>
+void compress_store(std::byte* to, Vec<U> vector, Word bits) {
+  _mm512_storeu_si512(to, compress_vector(vector, bits));
 }
 
 // Likewise in a register: the byte and word forms from memory are wrong in the Bochs emulator.
 template <class U>
-Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
-  const __m512i values = in_register(_mm512_loadu_si512(from));
+Vec<U> expand_vector(Vec<U> values, Word bits, Vec<U> others) {
+  values = in_register(values);
   if constexpr (sizeof(U) == 1) return _mm512_mask_expand_epi8(others, bits, values);
   if constexpr (sizeof(U) == 2) return _mm512_mask_expand_epi16(others, bits, values);
   if constexpr (sizeof(U) == 4) return _mm512_mask_expand_epi32(others, bits, values);
   if constexpr (sizeof(U) == 8) return _mm512_mask_expand_epi64(others, bits, values);
+}
+
+template <class U>
+Vec<U> expand_load(const std::byte* from, Word bits, Vec<U> others) {
+  return expand_vector<U>(_mm512_loadu_si512(from), bits, others);
 }
 
 template <class U>

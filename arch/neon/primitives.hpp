@@ -15,6 +15,11 @@ using Arch = xsimd::neon64;
 
 namespace lanewise::neon {
 
+inline constexpr bool has_mask_registers = false;
+inline constexpr bool has_movemask = false;
+inline constexpr bool has_stream_stores = false;
+inline constexpr bool has_unsigned_compare = true;
+
 inline uint8x16_t load_16(const void* from) { return vld1q_u8(static_cast<const u8*>(from)); }
 inline uint8x8_t load_8(const void* from) { return vld1_u8(static_cast<const u8*>(from)); }
 inline void store_16(void* to, uint8x16_t bytes) { vst1q_u8(static_cast<u8*>(to), bytes); }
@@ -47,16 +52,21 @@ inline Word to_word(const WordBools& bools) {
   return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(nibbles, nibbles)), 0);
 }
 
+// A broadcast from a general register is the costly step, so neighbouring vectors share theirs.
 template <class U>
-Bool<U> from_bits(Word bits) {
+Bool<U> from_bits(Word word, Index first = 0) {
+  const auto bits = static_cast<u16>(word >> (first & 48));
+  const auto shift = static_cast<int>(first & 15);
   if constexpr (sizeof(U) == 1) {
-    return vtstq_u8(vcombine_u8(vdup_n_u8(bits), vdup_n_u8(bits >> 8)), own_bit_of_byte());
+    const Vec<u8> own_byte = bytes_of(Vec<u64>(0, 0x0101010101010101));
+    return vtstq_u8(vqtbl1q_u8(bytes_of(Vec<u64>(word)), own_byte + static_cast<u8>(first / 8)),
+                    own_bit_of_byte());
   } else if constexpr (sizeof(U) == 2) {
-    return vtstq_u16(vdupq_n_u16(bits), uint16x8_t{1, 2, 4, 8, 16, 32, 64, 128});
+    return vtstq_u16(vdupq_n_u16(bits), uint16x8_t{1, 2, 4, 8, 16, 32, 64, 128} << shift);
   } else if constexpr (sizeof(U) == 4) {
-    return vtstq_u32(vdupq_n_u32(bits), uint32x4_t{1, 2, 4, 8});
+    return vtstq_u32(vdupq_n_u32(bits), uint32x4_t{1, 2, 4, 8} << shift);
   } else {
-    return vtstq_u64(vdupq_n_u64(bits), uint64x2_t{1, 2});
+    return vtstq_u64(vdupq_n_u64(bits), uint64x2_t{1, 2} << shift);
   }
 }
 
@@ -74,6 +84,14 @@ template <class U>
 Bool<u8> narrow(const WideBools<U>& wide) {
   return even_bytes<sizeof(U)>(wide.data());
 }
+
+template <int Times>
+Word repeat_bits(Word word, Index k) {
+  return repeat_bits_by_table<Times>(word, k);
+}
+
+inline Vec<u64> sum_of_bytes(Vec<u8> bytes) { return vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(bytes))); }
+inline Vec<u64> sum_of_bits(Vec<u8> bytes) { return sum_of_bytes(vcntq_u8(bytes)); }
 
 // Byte lanes go 8 at a time, as a table for 16 would take a megabyte.
 template <class U>

@@ -46,13 +46,6 @@ void for_each_tile(Index n, Index length, auto step) {
 /// How many elements of a tile lie end to end in a source.
 inline Index run_length(Source source) { return source.stride == 0 ? repeat_count : tile_length; }
 
-/// The entries from `first` on, which is a multiple of 8.
-inline MaskSource from_entry(MaskSource mask, Index first) {
-  if (mask.form == MaskSource::Form::bytes) mask.data += first;
-  if (mask.form == MaskSource::Form::bits) mask.data += first / 8;
-  return mask;
-}
-
 inline MaskSource as_mask(const std::byte* flags, bool inverted = false) {
   return {flags, MaskSource::Form::bytes, 0, inverted};
 }

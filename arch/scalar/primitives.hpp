@@ -14,6 +14,11 @@ using Arch = xsimd::emulated<64>;
 
 namespace lanewise::scalar {
 
+inline constexpr bool has_mask_registers = false;
+inline constexpr bool has_movemask = false;
+inline constexpr bool has_stream_stores = false;
+inline constexpr bool has_unsigned_compare = true;
+
 inline Vec<u8> load_partial(const std::byte* from, Index bytes) {
   return std::bit_cast<std::array<u8, 8>>(load_short(from, bytes));
 }
@@ -32,9 +37,9 @@ inline Word to_word(const WordBools& bools) {
 }
 
 template <class U>
-Bool<U> from_bits(Word bits) {
+Bool<U> from_bits(Word word, Index first = 0) {
   Bool<U> bools;
-  for (int i = 0; i < lanes<U>; ++i) bools.data[i] = bits >> i & 1;
+  for (int i = 0; i < lanes<U>; ++i) bools.data[i] = word >> first >> i & 1;
   return bools;
 }
 
@@ -43,6 +48,25 @@ Bool<u8> narrow(const WideBools<U>& wide) {
   Bool<u8> bools;
   for (int i = 0; i < vector_bytes; ++i) bools.data[i] = wide[i / lanes<U>].data[i % lanes<U>];
   return bools;
+}
+
+template <int Times>
+Word repeat_bits(Word word, Index k) {
+  return repeat_bits_by_table<Times>(word, k);
+}
+
+inline Vec<u64> sum_of_bytes(Vec<u8> bytes) {
+  constexpr Word even = 0x00ff00ff00ff00ff;
+  const auto word = std::bit_cast<Word>(bytes.data);
+  return ((word & even) + (word >> 8 & even)) * 0x0001000100010001 >> 48;
+}
+
+// Without an instruction for it, std::popcount is a call into the compiler's library.
+inline Vec<u64> sum_of_bits(Vec<u8> bytes) {
+  auto word = std::bit_cast<Word>(bytes.data);
+  word -= word >> 1 & 0x5555555555555555;
+  word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+  return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
 }
 
 template <class U>

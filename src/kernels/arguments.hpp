@@ -15,6 +15,12 @@ using Index = std::int64_t;
 
 inline constexpr Index cache_line = 64;
 
+/// `std::clamp` by value, which compiles to conditional moves where that one may branch.
+constexpr Index clamped(Index value, Index low, Index high) {
+  const Index raised = value < low ? low : value;
+  return raised > high ? high : raised;
+}
+
 /// Whether a vector has lanes of this size. Elements of any other size are "blocks".
 constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
 
@@ -26,17 +32,18 @@ template <class Kernel>
 struct BySize {
   std::array<Kernel*, kernel_sizes.size() + 1> kernels;
 
-  Kernel* operator[](Index size) const { return kernels[position(size)]; }
-  Kernel*& operator[](Index size) { return kernels[position(size)]; }
+  constexpr Kernel* operator[](Index size) const { return kernels[position(size)]; }
+  constexpr Kernel*& operator[](Index size) { return kernels[position(size)]; }
 
  private:
-  static std::size_t position(Index size) {
-    static constexpr auto positions = [] {
-      std::array<std::uint8_t, kernel_sizes.back() + 1> table{};
-      table.fill(kernel_sizes.size());
-      for (std::size_t i = 0; i < kernel_sizes.size(); ++i) table[kernel_sizes[i]] = i;
-      return table;
-    }();
+  static constexpr auto positions = [] {
+    std::array<std::uint8_t, kernel_sizes.back() + 1> table{};
+    table.fill(kernel_sizes.size());
+    for (std::size_t i = 0; i < kernel_sizes.size(); ++i) table[kernel_sizes[i]] = i;
+    return table;
+  }();
+
+  static constexpr std::size_t position(Index size) {
     return size <= kernel_sizes.back() ? positions[size] : kernel_sizes.size();
   }
 };
@@ -66,6 +73,8 @@ struct Source {
 struct Sink {
   std::byte* data;
   Index stride;
+  /// Allows stream stores, which the caller fences. Only if `data` starts a cache line.
+  bool streamed = false;
 
   std::byte* at(Index i) const { return data + i * stride; }
 };
@@ -79,6 +88,13 @@ struct MaskSource {
   std::uint8_t first_bit;  // 0 to 7
   bool inverted;
 };
+
+/// The entries from `first` on, which is a multiple of 8.
+inline MaskSource from_entry(MaskSource mask, Index first) {
+  if (mask.form == MaskSource::Form::bytes) mask.data += first;
+  if (mask.form == MaskSource::Form::bits) mask.data += first / 8;
+  return mask;
+}
 
 /// A run of mask entries to write. Bits start on a byte, and the last byte keeps its unused ones.
 struct MaskSink {
@@ -134,6 +150,9 @@ struct BandPatch {
   PatchShape shape;
   const Kept* kept;
   const std::byte* fill;  // one element, which may be null as a `Source` may
+  /// Allows stream stores, which the caller fences. Only if the elements are lanes, and the rows of
+  /// both sides are contiguous and lie end to end.
+  bool streamed = false;
 };
 
 using CompareArrays = void(Source a, Source b, bool inverted, Index n, MaskSink out);

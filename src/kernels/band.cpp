@@ -39,6 +39,8 @@ class Consecutive {
     return xsimd::bitwise_cast<u64>(load<u8>(first_ + at, left));
   }
 
+  void prefetch(Index at) const { __builtin_prefetch(first_ + at); }
+
  private:
   const std::byte* first_;
 };
@@ -65,7 +67,7 @@ void write_run(std::byte* row, Index begin, Index end, Index size, const auto& s
 
 template <class Row>
 [[gnu::flatten]] void keep_long_rows(const BandPatch& patch) {
-  const auto [to, from, shape, kept, element] = patch;
+  const auto [to, from, shape, kept, element, streamed] = patch;
   const auto [rows, columns, size] = shape;
   const Repeated fill(element, size);
   for (Index row = 0; row < rows; ++row) {
@@ -86,6 +88,78 @@ Consecutive ones_from(Index first) {
     return bytes;
   }();
   return {edge.data() + short_row_bytes - first, 1};
+}
+
+/// Streams a run of whole vectors that turns from filled to kept and back at given edges.
+class EdgeStream {
+ public:
+  /// The run is the bytes from `begin` to `end` of both sides. Where the edges are close together,
+  /// prefetching every line of the values is faster than fetching only those that are kept.
+  EdgeStream(std::byte* to, Consecutive values, Bytes fill, Index begin, Index end,
+             bool has_close_edges)
+      : to_(to),
+        values_(values),
+        fill_(fill),
+        at_(begin),
+        end_(end),
+        prefetches_(has_close_edges) {}
+
+  /// Says that the bytes since the last edge are `Kept`, or else filled, up to `edge`.
+  template <bool Kept>
+  void write_until(Index edge) {
+    edge = clamped(edge, at_, end_);
+    if (at_ + vector_bytes <= edge) {
+      put((values_(at_, Whole{}) & keeps_) | (fill_ & ~keeps_));
+      while (at_ + vector_bytes <= edge) put(Kept ? values_(at_, Whole{}) : fill_);
+      keeps_ = Bytes(Kept ? all_set : 0);
+    }
+    keeps_ ^= ones_from(edge - at_)(0, Whole{});
+  }
+
+ private:
+  void put(Bytes bytes) {
+    if (prefetches_) values_.prefetch(at_ + 2048);
+    StreamStore{}(to_ + at_, bytes, Whole{});
+    at_ += vector_bytes;
+  }
+
+  std::byte* to_;
+  Consecutive values_;
+  Bytes fill_;
+  Bytes keeps_{u64{0}};  // of the vector at `at_`, as far as its edges are known
+  Index at_;
+  Index end_;
+  bool prefetches_;
+};
+
+/// For a `streamed` patch of aligned lanes, whose rows are at least a cache line.
+[[gnu::flatten]] void stream_rows(const BandPatch& patch) {
+  const auto [rows, columns, size] = patch.shape;
+  const Index row_bytes = columns * size;
+  const Index total = rows * row_bytes;
+  const Consecutive values(patch.from.data, size);
+  const Repeated fill(patch.fill, size);
+  const auto head =
+      static_cast<Index>(-reinterpret_cast<std::uintptr_t>(patch.to.data) % cache_line);
+  const Index tail = total - (total - head) % cache_line;
+
+  // The partial lines at either end lie in the first and the last row.
+  const auto write_part = [&, size = size](Index row, Index begin, Index end) {
+    const Index first = clamped(row * row_bytes + patch.kept[row].begin * size, begin, end);
+    const Index last = clamped(row * row_bytes + patch.kept[row].end * size, begin, end);
+    write_run(patch.to.data, begin, first, size, fill);
+    write_run(patch.to.data, first, last, size, values);
+    write_run(patch.to.data, last, end, size, fill);
+  };
+  write_part(0, 0, head);
+  write_part(rows - 1, tail, total);
+
+  EdgeStream lines(patch.to.data, values, fill(0, Whole{}), head, tail, row_bytes <= 4096);
+  for (Index row = 0; row < rows; ++row) {
+    lines.write_until<false>(row * row_bytes + patch.kept[row].begin * size);
+    lines.write_until<true>(row * row_bytes + patch.kept[row].end * size);
+  }
+  lines.write_until<false>(tail);
 }
 
 /// Whether a vector may run past a row, into those that are still to be written.
@@ -191,6 +265,11 @@ void generic::keep_band(const BandPatch& patch) {
   if (patch.to.data == patch.from.data) {
     if (is_short && (!to_lanes || rows_continue(patch))) return fill_short_rows(patch);
     return to_lanes ? keep_long_rows<Consecutive>(patch) : keep_by_copies(patch);
+  }
+  if constexpr (has_stream_stores) {
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(patch.to.data) % size == 0;
+    if (patch.streamed && is_aligned && patch.shape.columns * size >= cache_line)
+      return stream_rows(patch);
   }
   if (to_lanes && patch.from.stride == size) return keep_lanes<Consecutive>(patch);
   if (to_lanes && patch.from.stride == 0) return keep_lanes<Repeated>(patch);

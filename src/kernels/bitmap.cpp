@@ -1,9 +1,9 @@
-// Compress for elements of one bit. This is pext, which is microcoded before Zen 3 and absent from
-// NEON, so each lane of a vector does it for one word.
+// Compress for elements of one bit, where pext is slow or absent. Each lane of a vector does the
+// work of that instruction for one word.
 
 #include <algorithm>
 
-#include "kernels/simd/words.hpp"
+#include "kernels/simd/bitmaps.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -45,33 +45,6 @@ Vec<u64> merge_bytes(Groups groups) {
   return lower | (halves ^ lower) >> (xsimd::bitwise_cast<u64>(gaps) >> 24 & Word{0xff});
 }
 
-/// Writes words end to end, from the first bit of `out`.
-class WordAppender {
- public:
-  explicit WordAppender(std::byte* out) : out_(out) {}
-
-  /// The bits of `word` from `count` on are clear.
-  void append(Word word, u64 count) {
-    const Word low = unfinished_ | word << end_ % word_bits;
-    const Word high = word >> 1 >> ~end_ % word_bits;
-    const u64 index = end_ / word_bits;
-    store_scalar(out_ + index * sizeof(Word), low);
-    end_ += count;
-    // Arithmetic, since a branch on whether the word is full would mispredict.
-    unfinished_ = high | (low & (end_ / word_bits - index - 1));
-  }
-
-  Index finish() {
-    append(0, 0);
-    return static_cast<Index>(end_);
-  }
-
- private:
-  std::byte* out_;
-  u64 end_ = 0;
-  Word unfinished_ = 0;
-};
-
 /// Enough that a vector is loaded well after its words were stored one by one.
 constexpr Index block_words = 64;
 using WordBlock = std::array<Word, block_words>;
@@ -102,8 +75,8 @@ void pack_block(WordBlock& values, const WordBlock& selects, Index vectors) {
 }  // namespace
 
 [[gnu::flatten]] Index generic::compress_bitmap(MaskSource x, MaskSource mask, Index n,
-                                                std::byte* out) {
-  WordAppender kept(out);
+                                                std::byte* out, Index first_bit) {
+  WordAppender kept(out, first_bit);
   for (Index first = 0; first < n; first += block_words * word_bits) {
     const Index bits = std::min(n - first, block_words * word_bits);
     const Index vectors = (bits - 1) / (lanes<u64> * word_bits) + 1;

@@ -1,28 +1,33 @@
-#include "kernels/simd/order.hpp"
-#include "kernels/simd/padded.hpp"
+#include "kernels/simd/intervals.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-/// For whole words. `test_from(i)` gives the test of the vectors from element `i` on.
+/// `test_from(i, left)` gives the test of the vectors from element `i` on.
 template <class U>
 void write_conditions(auto test_from, bool inverted, Index n, MaskSink out) {
   if (out.packed) {
     const Word flip = inverted ? all_set : 0;
-    for (Index i = 0; i < n; i += word_bits) {
-      store_scalar(out.data + (i >> 3), test_word<U>(test_from(i)) ^ flip);
-    }
+    for_each_unpadded_step<word_bits>(n, [&](Index i, auto left) {
+      store_bits(out.data + (i >> 3), test_word<U>(test_from(i, left)) ^ flip, left);
+    });
   } else {
     const Vec<u8> flip(u8{inverted});
-    for (Index i = 0; i < n; i += vector_bytes) {
-      store(out.data + i, ones_where(test_bytes<U>(test_from(i), 0)) ^ flip);
-    }
+    // One vector of byte lanes is too little work to hide the loop.
+    constexpr Index step = sizeof(U) == 1 && unrolled ? word_bits : vector_bytes;
+    for_each_unpadded_step<step>(n, [&](Index i, auto left) {
+      const auto test = test_from(i, left);
+#pragma GCC unroll 4
+      for (Index j = 0; j < step; j += vector_bytes) {
+        store(out.data + i + j, ones_where(test_bytes<U>(test, j)) ^ flip, left - j);
+      }
+    });
   }
 }
 
 /// Calls `whole_words(a, b, n, out)` on the body, and on a padded copy of the tail.
 void with_tail(auto whole_words, Source a, Source b, Index size, Index n, MaskSink out) {
-  const Index left = n % word_bits;
+  const Index left = has_mask_registers ? 0 : n % word_bits;
   const Index done = n - left;
   whole_words(a, b, done, out);
   if (left == 0) return;
@@ -38,9 +43,9 @@ void with_tail(auto whole_words, Source a, Source b, Index size, Index n, MaskSi
 
 template <class U, Bool<U> Holds(Vec<U>, Vec<U>)>
 [[gnu::flatten]] void compare_words(Source a, Source b, bool inverted, Index n, MaskSink out) {
-  const auto test_from = [&](Index i) {
-    return [x = a.at(i), y = b.at(i)](Index j) {
-      return Holds(load<U>(x + j * sizeof(U)), load<U>(y + j * sizeof(U)));
+  const auto test_from = [&](Index i, auto left) {
+    return [x = a.at(i), y = b.at(i), left](Index j) {
+      return Holds(load<U>(x + j * sizeof(U), left - j), load<U>(y + j * sizeof(U), left - j));
     };
   };
   write_conditions<U>(test_from, inverted, n, out);
@@ -59,39 +64,70 @@ void compare(Source a, Source b, bool inverted, Index n, MaskSink out) {
   compare_with(compare_words<U, Holds>, sizeof(U), a, b, inverted, n, out);
 }
 
+/// Integers need only one of `<` and `<=`, as each is the inverse of the other, swapped. Without an
+/// unsigned comparison, `<=` is the cheaper: whether a lane is the minimum.
+template <class T>
+constexpr bool compares_by_minimum = std::is_unsigned_v<T> && sizeof(T) < 8 &&
+                                     !has_unsigned_compare;
+
+template <class U>
+Bool<U> is_minimum(Vec<U> a, Vec<U> b) {
+  return xsimd::min(a, b) == a;
+}
+
 template <class T, class U = UintOf<T>>
-void compare_less_equal(Source a, Source b, bool inverted, Index n, MaskSink out) {
-  if constexpr (std::is_integral_v<T>) {
-    compare<U, Order<T>::less>(b, a, !inverted, n, out);
+void compare_less(Source a, Source b, bool inverted, Index n, MaskSink out) {
+  if constexpr (compares_by_minimum<T>) {
+    compare<U, is_minimum<U>>(b, a, !inverted, n, out);
   } else {
-    compare<U, Order<T>::less_equal>(a, b, inverted, n, out);
+    compare<U, Order<T>::less>(a, b, inverted, n, out);
   }
 }
 
-template <class U, bool Float>
+template <class T, class U = UintOf<T>>
+void compare_less_equal(Source a, Source b, bool inverted, Index n, MaskSink out) {
+  if constexpr (is_float<T>) {
+    compare<U, Order<T>::less_equal>(a, b, inverted, n, out);
+  } else {
+    compare_less<T>(b, a, !inverted, n, out);
+  }
+}
+
+template <class T, class U = UintOf<T>>
 [[gnu::flatten, gnu::noinline]] void within_words(Source x, Interval interval, Index n,
                                                   MaskSink out) {
-  const Outside<U, Float> outside(interval);
-  write_conditions<U>([&](Index i) { return outside.from(x.at(i)); }, !interval.inverted, n, out);
+  with_test<T>(interval, [&](auto test) {
+    const auto test_from = [&](Index i, auto left) {
+      return [&test, from = x.at(i), left](Index j) {
+        return test(load<U>(from + j * sizeof(U), left - j));
+      };
+    };
+    write_conditions<U>(test_from, test.inverted, n, out);
+  });
 }
 
-template <class U, bool Float>
+template <class T>
 void test_within(Source x, Interval interval, Index n, MaskSink out) {
   const auto whole_words = [&](Source run, Source /*unused*/, Index count, MaskSink to) {
-    within_words<U, Float>(run, interval, count, to);
+    within_words<T>(run, interval, count, to);
   };
-  with_tail(whole_words, x, x, sizeof(U), n, out);
+  with_tail(whole_words, x, x, sizeof(T), n, out);
 }
 
-template <class U, bool Float>
+template <class T>
 [[gnu::flatten]] Index count_in_interval(Source x, Interval interval, Index n) {
-  return count_set(IntervalWords<U, Float>(x, interval), n);
+  return with_test<T>(interval, [&]<class Test>(Test test) {
+    const TestedWords<UintOf<T>, Test> words(x, test);
+    Index count = 0;
+    for_each_step_of_quarters<word_bits>(
+        n, [&](Index i, auto left) { count += std::popcount(words(i, left)); });
+    return count;
+  });
 }
 
 }  // namespace
 
-constinit const slot::less generic::less =
-    by_dtype([]<class T>() { return &compare<UintOf<T>, Order<T>::less>; });
+constinit const slot::less generic::less = by_dtype([]<class T>() { return &compare_less<T>; });
 
 constinit const slot::less_equal generic::less_equal =
     by_dtype([]<class T>() { return &compare_less_equal<T>; });
@@ -102,9 +138,9 @@ constinit const slot::equal generic::equal = by_dtype([]<class T, class U = Uint
 });
 
 constinit const slot::within generic::within =
-    by_dtype([]<class T>() { return &test_within<UintOf<T>, is_float<T>>; });
+    by_dtype([]<class T>() { return &test_within<IntervalType<T>>; });
 
 constinit const slot::count_within generic::count_within =
-    by_dtype([]<class T>() { return &count_in_interval<UintOf<T>, is_float<T>>; });
+    by_dtype([]<class T>() { return &count_in_interval<IntervalType<T>>; });
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -1,6 +1,8 @@
+#include <algorithm>
+
 #include "kernels/simd/blocks.hpp"
-#include "kernels/simd/order.hpp"
-#include "kernels/simd/words.hpp"
+#include "kernels/simd/intervals.hpp"
+#include "kernels/simd/pixels.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -11,6 +13,7 @@ struct Stored {
   const std::byte* data;
 
   Vec<U> vector(Index j) const { return load<U>(data + j * sizeof(U)); }
+  Vec<U> vector(Index j, Index left) const { return load<U>(data + j * sizeof(U), left); }
   U element(Index j) const { return load_scalar<U>(data + j * sizeof(U)); }
 };
 
@@ -27,6 +30,7 @@ struct Counted {
     }();
     return Vec<U>::load_unaligned(&ramp[j]) + first;
   }
+  Vec<U> vector(Index j, Index /*left*/) const { return vector(j); }
   U element(Index j) const { return static_cast<U>(first + j); }
 };
 
@@ -42,13 +46,57 @@ void pick_elements(Word word, auto values, std::byte* to) {
   }
 }
 
+/// A tier prefetches either what compress reads or what it writes. Both would cost a tenth of the
+/// speed in cache.
+class Prefetcher {
+ public:
+  template <class U>
+  void operator()(Stored<U> values, const std::byte* to) const {
+    if (loads_ + stores_ != 0)
+      prefetch_lines<sizeof(U)>(loads_ != 0 ? values.data + loads_ : to + stores_);
+  }
+
+  template <class U>
+  void operator()(Counted<U> /*values*/, const std::byte* to) const {
+    if (stores_ != 0) prefetch_lines<sizeof(U)>(to + stores_);
+  }
+
+ private:
+  Index stores_ = tuned.thresholds.store_prefetch_bytes;
+  Index loads_ = stores_ == 0 ? tuned.thresholds.load_prefetch_bytes : 0;
+};
+
+/// `bits_of(j, vector)` gives the mask of each vector. Returns the end of what it kept.
 template <class U>
-void shuffle_vectors(Word word, auto values, std::byte* to) {
+std::byte* shuffle_vectors(auto bits_of, auto values, std::byte* to) {
   for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
-    const Word bits = bits_of_vector<U>(word, j);
-    compress_store(to, values.vector(j), bits);
+    const Vec<U> vector = values.vector(j);
+    const Word bits = bits_of(j, vector);
+    compress_store(to, vector, bits);
     to += count_bits<lanes<U>>(bits) * sizeof(U);
   });
+  return to;
+}
+
+template <class U>
+auto bits_of_word(Word word) {
+  return [word](Index j, Vec<U> /*vector*/) { return bits_of_vector<U>(word, j); };
+}
+
+/// `bits_of` for the word at element `i`.
+template <class U>
+auto bits_at(const MaskWords& words, Index i) {
+  return bits_of_word<U>(words(i, Whole{}));
+}
+
+/// A test of wide lanes is cheaper to use a vector at a time than to pack into a word and unpack.
+template <class U, class Test>
+auto bits_at(const TestedWords<U, Test>& words, Index i) {
+  if constexpr (has_movemask && sizeof(U) >= 4) {
+    return [&words](Index /*j*/, Vec<U> vector) { return words.bits_of(vector); };
+  } else {
+    return bits_of_word<U>(words(i, Whole{}));
+  }
 }
 
 template <class U>
@@ -63,11 +111,20 @@ template <class U>
                                                         std::byte* to, Index room) {
   // The words after the last batch are mostly whole, and have room.
   if (count == word_bits && room >= word_bits) {
-    shuffle_vectors<U>(word, values, to);
+    shuffle_vectors<U>(bits_of_word<U>(word), values, to);
     return std::popcount(word);
   }
   Index kept = 0;
   Index j = 0;
+  if constexpr (has_mask_registers) {
+    for (; j < count; j += lanes<U>) {
+      const Word bits = bits_of_vector<U>(word, j);
+      const Index selected = std::popcount(bits);
+      store(to + kept * sizeof(U), compress_vector(values.vector(j, count - j), bits), selected);
+      kept += selected;
+    }
+    return kept;
+  }
   for (; j + lanes<U> <= count && kept + lanes<U> <= room; j += lanes<U>) {
     const Word bits = bits_of_vector<U>(word, j);
     compress_store(to + kept * sizeof(U), values.vector(j), bits);
@@ -81,56 +138,81 @@ template <class U>
 /// Each batch of words picks one method by its density. Picking for each word would mispredict just
 /// where the density is near the border of two methods.
 constexpr Index batch_words = 8;
+constexpr Index batch_bits = batch_words * word_bits;
 using Batch = std::array<Word, batch_words>;
 
+/// For a batch that is sparse or full. Returns false for any other, and writes nothing.
 template <class U>
-void compress_batch(const Batch& words, Index count, auto values_from, Index first, std::byte* to) {
+bool compress_unmixed(const Batch& words, Index count, auto values_from, Index first,
+                      std::byte* to) {
   const auto for_each_word = [&](auto method) {
 #pragma GCC unroll 1
     for (Index w = 0; w < batch_words; ++w) {
       method(words[w], values_from(first + w * word_bits));
       to += std::popcount(words[w]) * sizeof(U);
     }
+    return true;
   };
   const auto picking = [&]<int Most>(std::integral_constant<int, Most>) {
-    for_each_word([&](Word word, auto values) {
+    return for_each_word([&](Word word, auto values) {
       if (std::popcount(word) > Most) [[unlikely]] {
-        return shuffle_vectors<U>(word, values, to);
+        compress_near_end<U>(word, values, word_bits, to, word_bits);
+      } else {
+        pick_elements<U, Most>(word, values, to);
       }
-      pick_elements<U, Most>(word, values, to);
     });
   };
   // Picking an element costs about as much as shuffling a vector. Each limit lies where too many
   // words would hold more than `Most`, and mispredict.
   const auto& limits = tuned.thresholds.sparse_compress[std::countr_zero(sizeof(U))];
-  if (count <= limits[0]) {
-    picking(std::integral_constant<int, 2>{});
-  } else if (count <= limits[1]) {
-    picking(std::integral_constant<int, 4>{});
-  } else if (sizeof(U) >= 4 && count <= limits[2]) {
-    picking(std::integral_constant<int, 11>{});
-  } else if (count == word_bits * batch_words) {
-    for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
-  } else {
-    for_each_word([&](Word word, auto values) { shuffle_vectors<U>(word, values, to); });
+  if (count <= limits[0]) return picking(std::integral_constant<int, 2>{});
+  if (count <= limits[1]) return picking(std::integral_constant<int, 4>{});
+  if (sizeof(U) >= 4 && count <= limits[2]) return picking(std::integral_constant<int, 11>{});
+  if (count < batch_bits) return false;
+  return for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
+}
+
+/// `bits_for(w)` gives `bits_of` for each word of the batch. Returns how many elements it kept.
+template <class U>
+Index shuffle_batch(auto bits_for, auto values_from, Index first, std::byte* to,
+                    Prefetcher prefetch) {
+  std::byte* end = to;
+#pragma GCC unroll 1
+  for (Index w = 0; w < batch_words; ++w) {
+    const auto values = values_from(first + w * word_bits);
+    prefetch(values, end);
+    end = shuffle_vectors<U>(bits_for(w), values, end);
   }
+  return (end - to) / Index{sizeof(U)};
 }
 
 template <class U>
 Index compress_words(auto words, auto values_from, Index n, std::byte* out, Index room) {
-  constexpr Index batch_bits = batch_words * word_bits;
+  const Prefetcher prefetch;
+  const Index sparse =
+      std::ranges::max(tuned.thresholds.sparse_compress[std::countr_zero(sizeof(U))]);
   Index kept = 0;
   Index i = 0;
-  for (; i + batch_bits <= n; i += batch_bits) {
-    Batch batch;
+  for (Index mixed_in_a_row = 0; i + batch_bits <= n; i += batch_bits) {
+    std::byte* const to = out + kept * sizeof(U);
     Index count = 0;
-    for (Index w = 0; w < batch_words; ++w) {
-      batch[w] = words(i + w * word_bits, Whole{});
-      count += std::popcount(batch[w]);
+    // After a few mixed batches the next is likely one too, and is shuffled without a look.
+    if (mixed_in_a_row >= 3 && kept + batch_bits <= room) {
+      const auto bits = [&](Index w) { return bits_at<U>(words, i + w * word_bits); };
+      count = shuffle_batch<U>(bits, values_from, i, to, prefetch);
+    } else {
+      Batch batch;
+      for (Index w = 0; w < batch_words; ++w) {
+        batch[w] = words(i + w * word_bits, Whole{});
+        count += std::popcount(batch[w]);
+      }
+      if (count != 0 && kept + count + word_bits > room) break;
+      if (count != 0 && !compress_unmixed<U>(batch, count, values_from, i, to)) {
+        const auto bits = [&](Index w) { return bits_of_word<U>(batch[w]); };
+        shuffle_batch<U>(bits, values_from, i, to, prefetch);
+      }
     }
-    if (count == 0) continue;
-    if (kept + count + word_bits > room) break;
-    compress_batch<U>(batch, count, values_from, i, out + kept * sizeof(U));
+    mixed_in_a_row = count > sparse && count < batch_bits ? mixed_in_a_row + 1 : 0;
     kept += count;
   }
   for_each_step<word_bits>(n - i, [&](Index j, auto left) {
@@ -156,10 +238,12 @@ template <class U>
   });
 }
 
-template <class U, bool Float>
+template <class T, class U = UintOf<T>>
 [[gnu::flatten]] Index by_interval(Source x, Interval interval, Index n, std::byte* out,
                                    Index room) {
-  return compress_words<U>(IntervalWords<U, Float>(x, interval), stored_in<U>(x), n, out, room);
+  return with_test<T>(interval, [&]<class Test>(Test test) {
+    return compress_words<U>(TestedWords<U, Test>(x, test), stored_in<U>(x), n, out, room);
+  });
 }
 
 template <class U>
@@ -181,14 +265,32 @@ Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*
   });
 }
 
+template <class U, int Parts>
+Index pixels_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, Index size) {
+  if (x.stride != size || out.stride != size) return blocks_by_mask(x, mask, n, out, room, size);
+  Index kept = 0;
+  for_each_span_of_pixels<Parts>(mask, n, [&](Index first, Index count, MaskSource lane_mask) {
+    kept += tuned.compress[sizeof(U)]({x.at(first), sizeof(U)}, lane_mask, Parts * count,
+                                      {out.at(kept), sizeof(U)}, Parts * (room - kept), sizeof(U)) /
+            Parts;
+  });
+  return kept;
+}
+
 }  // namespace
 
-constinit const slot::compress generic::compress{{by_mask<u8>, by_mask<u16>, by_mask<u32>,
-                                                  by_mask<u64>, blocks_by_mask, blocks_by_mask,
-                                                  blocks_by_mask, blocks_by_mask, blocks_by_mask}};
+constinit const slot::compress generic::compress = by_size(
+    []<class U, int Parts>() {
+      if constexpr (Parts == 1) {
+        return by_mask<U>;
+      } else {
+        return pixels_by_mask<U, Parts>;
+      }
+    },
+    blocks_by_mask);
 
 constinit const slot::compress_if generic::compress_if =
-    by_dtype([]<class T>() { return &by_interval<UintOf<T>, is_float<T>>; });
+    by_dtype([]<class T>() { return &by_interval<IntervalType<T>>; });
 
 constinit const slot::nonzero_u32 generic::nonzero_u32 = positions<u32>;
 constinit const slot::nonzero_i64 generic::nonzero_i64 = positions<u64>;

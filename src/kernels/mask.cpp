@@ -1,65 +1,113 @@
 #include <functional>
 
-#include "kernels/simd/words.hpp"
+#include "kernels/simd/bitmaps.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
 using Form = MaskSource::Form;
 
-/// When all three masks are bytes, or all are bits that start on a byte, whole vectors combine
-/// without being turned into words.
-template <class Op, bool Packed>
-void combine_alike(MaskSource a, MaskSource b, Index bytes, std::byte* out) {
-  const auto reader = [](MaskSource mask) {
-    const Vec<u8> flip(u8(mask.inverted ? (Packed ? 0xff : 1) : 0));
-    return [flip, data = mask.data](Index i, auto left) {
-      const Vec<u8> entries = load<u8>(data + i, left);
-      return (Packed ? entries : xsimd::min(entries, Vec<u8>(u8{1}))) ^ flip;
+/// Adds up the vectors of some bytes. `count(vectors...)` gives the sums of one or of four.
+Index count_vectors(const std::byte* data, Index bytes, auto count) {
+  Vec<u64> total(u64{0});
+  const auto four = [&, ahead = tuned.thresholds.load_prefetch_bytes / 2](Index i, Index quarter) {
+#pragma GCC unroll 8
+    for (Index j = 0; j < cache_line; j += vector_bytes) {
+      const auto part = [&](Index k) {
+        if (j == 0) __builtin_prefetch(data + k * quarter + i + ahead);
+        return load<u8>(data + k * quarter + i + j);
+      };
+      total += count(part(0), part(1), part(2), part(3));
+    }
+  };
+  const auto one = [&](Index i, auto left) {
+    for_each_vector_of_word<u8>(
+        left, [&](Index j, auto rest) { total += count(load<u8>(data + i + j, rest)); });
+  };
+  for_each_step_of_quarters<cache_line>(bytes, four, one);
+  return static_cast<Index>(xsimd::reduce_add(total));
+}
+
+Vec<u8> zero_or_one(Vec<u8> entries) { return xsimd::min(entries, Vec<u8>(u8{1})); }
+
+/// Of a mask that is not inverted.
+Index count_stored(MaskSource mask, Index n) {
+  if (mask.form == Form::all_clear) return 0;
+  if (mask.form == Form::bytes) {
+    return count_vectors(mask.data, n,
+                         [](auto... x) { return sum_of_bytes((zero_or_one(x) + ...)); });
+  }
+  // Counting whole bytes, and taking off the bits before and after, spares every shift.
+  const Index end = mask.first_bit + n;
+  const Index last = (end - 1) / 8;
+  const Word before = load_scalar<u8>(mask.data) & low_bits(mask.first_bit);
+  const Word after = load_scalar<u8>(mask.data + last) >> (end - 8 * last);
+  return count_vectors(mask.data, last + 1, [](auto... x) { return (sum_of_bits(x) + ...); }) -
+         count_bits<16>(before << 8 | after);
+}
+
+// These read a mask as vectors in its own form, so that it need not pass through words. Each gives
+// the entries from byte `i` of the result on.
+
+auto byte_vectors(MaskSource mask) {
+  return [data = mask.data, flip = Vec<u8>(u8{mask.inverted})](Index i, auto left) {
+    return zero_or_one(load<u8>(data + i, left)) ^ flip;
+  };
+}
+
+auto plain_bit_vectors(MaskSource mask) {
+  return [data = mask.data](Index i, auto left) { return load<u8>(data + i, left); };
+}
+
+auto bit_vectors(MaskSource mask) {
+  // Bits that start on a byte may have no further byte after their last.
+  const int next = mask.first_bit != 0 ? 1 : 0;
+  return [data = mask.data, next, down = int{mask.first_bit}, up = 8 * next - mask.first_bit,
+          flip = Vec<u64>(mask.inverted ? all_set : 0)](Index i, Whole /*left*/) {
+    return xsimd::bitwise_cast<u8>(
+        (load<u64>(data + i) >> down | load<u64>(data + i + next) << up) ^ flip);
+  };
+}
+
+/// Writes `op(masks...)`, where `op` takes vectors or words.
+void write_result(Index n, MaskSink out, auto op, auto... masks) {
+  const auto vector_step = [op, to = out.data](auto... vectors) {
+    return [=](Index i, auto left) {
+      for_each_vector_of_word<u8>(
+          left, [&](Index j, auto rest) { store(to + i + j, op(vectors(i + j, rest)...), rest); });
     };
   };
-  for_each_step<vector_bytes>(bytes, [out, x = reader(a), y = reader(b)](Index i, auto left) {
-    store(out + i, Op{}(x(i, left), y(i, left)), left);
-  });
+  if (!out.packed && ((masks.form == Form::bytes) && ...)) {
+    return for_each_step<word_bits>(n, vector_step(byte_vectors(masks)...));
+  }
+  if (out.packed && ((masks.form == Form::bits) && ...)) {
+    const Index bytes = n / (8 * word_bits) * word_bits;
+    const auto write = [bytes](auto step) {
+#pragma GCC unroll 2
+      for (Index i = 0; i < bytes; i += word_bits) step(i, Whole{});
+    };
+    if ((is_plain_bitmap(masks) && ...)) {
+      write(vector_step(plain_bit_vectors(masks)...));
+    } else {
+      write(vector_step(bit_vectors(masks)...));
+    }
+    ((masks.data += bytes), ...);
+    out.data += bytes;
+    n -= 8 * bytes;
+  }
+  const auto write_words = [&](auto... words) {
+    write_mask([=](Index i, auto left) { return op(words(i, left)...); }, n, out);
+  };
+  if constexpr (sizeof...(masks) == 1) {
+    with_words(masks..., write_words);
+  } else {
+    write_words(MaskWords(masks)...);
+  }
 }
 
 template <class Op>
 [[gnu::flatten]] void combine(MaskSource a, MaskSource b, Index n, MaskSink out) {
-  const Form form = out.packed ? Form::bits : Form::bytes;
-  if (a.form == form && b.form == form && a.first_bit == 0 && b.first_bit == 0) {
-    if (!out.packed) return combine_alike<Op, false>(a, b, n, out.data);
-    const Index bytes = n / 8;
-    combine_alike<Op, true>(a, b, bytes, out.data);
-    a.data += bytes;
-    b.data += bytes;
-    out.data += bytes;
-    n %= 8;
-  }
-  const auto words = [x = MaskWords(a), y = MaskWords(b)](Index i, auto left) {
-    return Op{}(x(i, left), y(i, left));
-  };
-  write_mask(words, n, out);
-}
-
-/// Word `k` of the `Times` that hold each bit of `word` that many times.
-template <int Times>
-Word repeated_word(Word word, Index k) {
-  static constexpr auto of_byte = [] {
-    std::array<u32, 256> table{};
-    for (u32 byte = 0; byte < table.size(); ++byte) {
-      for (int bit = 0; bit < 8 * Times; ++bit) table[byte] |= (byte >> bit / Times & 1) << bit;
-    }
-    return table;
-  }();
-  Word repeats = 0;
-#pragma GCC unroll 8
-  for (Index byte = 0; byte < 8; ++byte) {
-    const Index place = 8 * Times * byte - word_bits * k;
-    if (place <= -8 * Times || place >= word_bits) continue;
-    const Word part = of_byte[word >> 8 * byte & 0xff];
-    repeats |= place < 0 ? part >> -place : part << place;
-  }
-  return repeats;
+  write_result(n, out, Op{}, a, b);
 }
 
 /// So many bits fit in 7 bytes wherever in a byte they start.
@@ -108,17 +156,14 @@ class BitAppender {
 }  // namespace
 
 [[gnu::flatten]] Index generic::count(MaskSource mask, Index n) {
-  if (mask.form == Form::all_clear) return mask.inverted ? n : 0;
-  if (mask.form == Form::bytes) return count_set(MaskWords(mask), n);
   if (n == 0) return 0;
-  // Counting from the start of the byte, and taking off what came before, spares every shift.
-  const MaskWords words({mask.data, Form::bits, 0, mask.inverted});
-  const Index before = mask.first_bit != 0 ? std::popcount(words(0, Index{mask.first_bit})) : 0;
-  return count_set(words, mask.first_bit + n) - before;
+  const Index stored = count_stored(mask, n);
+  return mask.inverted ? n - stored : stored;
 }
 
 [[gnu::flatten]] void generic::convert_mask(MaskSource mask, Index n, MaskSink out) {
-  write_mask(MaskWords(mask), n, out);
+  write_result(
+      n, out, [](auto entries) { return entries; }, mask);
 }
 
 constinit const slot::mask_and generic::mask_and = combine<std::bit_and<>>;
@@ -144,16 +189,8 @@ constinit const slot::mask_xor generic::mask_xor = combine<std::bit_xor<>>;
 }
 
 [[gnu::flatten]] void generic::repeat_mask(MaskSource mask, Index n, int times, std::byte* out) {
-  const auto with = [&]<int Times>(std::integral_constant<int, Times>) {
-    for_each_step<word_bits>(n, [&, words = MaskWords(mask)](Index i, auto left) {
-      const Word word = words(i, left);
-#pragma GCC unroll 3
-      for (Index k = 0; k < Times; ++k, out += sizeof(Word)) {
-        store_scalar(out, repeated_word<Times>(word, k));
-      }
-    });
-  };
-  times == 2 ? with(std::integral_constant<int, 2>{}) : with(std::integral_constant<int, 3>{});
+  if (times == 2) return write_repeats<2, repeat_bits<2>>(mask, n, out);
+  write_repeats<3, repeat_bits<3>>(mask, n, out);
 }
 
 }  // namespace lanewise::LANEWISE_TIER

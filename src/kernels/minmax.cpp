@@ -5,66 +5,101 @@
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-/// Where `x` replaces `best`. Built from compares, since the min and max instructions of x86 and
-/// NEON differ on NaN and on zeros.
-template <class T, bool Max, Nan Rule, class U = UintOf<T>>
-Bool<U> takes_over(Vec<U> x, Vec<U> best) {
-  const Vec<U> lower = Max ? best : x;
-  const Vec<U> upper = Max ? x : best;
-  if constexpr (Rule == Nan::keep_first) {
-    return Order<T>::less(lower, upper);
-  } else {
-    // "Not at least as good" also holds if either is NaN; the rule says which of them may be.
-    return xsimd::bitwise_andnot(Order<T>::is_number(Rule == Nan::skip ? x : best),
-                                 Order<T>::less_equal(upper, lower));
-  }
-}
+/// Replaces the lanes of `best` that `x` beats, and returns those that it kept or took, whichever
+/// is cheaper to tell: `keeps` says which.
+template <class T, bool Max, Nan Rule>
+struct Challenge {
+  using U = UintOf<T>;
+  /// AVX2 and NEON have no minimum of 64-bit lanes.
+  static constexpr bool keeps = !is_float<T> && (sizeof(T) < 8 || has_mask_registers);
 
-/// `n` is a multiple of `vector_bytes`, so that each step fills a vector of winners.
-template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
+  Bool<U> operator()(Vec<U> x, Vec<U>& best) const {
+    const Vec<U> before = best;
+    if constexpr (keeps) {
+      const Vec<T> a = xsimd::bitwise_cast<T>(x);
+      const Vec<T> b = xsimd::bitwise_cast<T>(before);
+      best = xsimd::bitwise_cast<U>(Max ? xsimd::max(a, b) : xsimd::min(a, b));
+      return best == before;
+    } else {
+      const Bool<U> takes = takes_over(x, before);
+      best = select(takes, x, before);
+      return takes;
+    }
+  }
+
+ private:
+  /// Built from compares, since the min and max instructions of x86 and NEON differ on NaN and on
+  /// zeros.
+  static Bool<U> takes_over(Vec<U> x, Vec<U> best) {
+    const Vec<U> lower = Max ? best : x;
+    const Vec<U> upper = Max ? x : best;
+    if constexpr (Rule == Nan::keep_first) {
+      return Order<T>::less(lower, upper);
+    } else {
+      // "Not at least as good" also holds if either is NaN; the rule says which of them may be.
+      return xsimd::bitwise_andnot(Order<T>::is_number(Rule == Nan::skip ? x : best),
+                                   Order<T>::less_equal(upper, lower));
+    }
+  }
+};
+
+/// The elements of a step fill whole vectors of winners, and are enough to hide the loop over the
+/// inputs.
+constexpr Index step_length(Index size) { return size == 1 && unrolled ? word_bits : vector_bytes; }
+
+template <class Rule, bool WithWinner, class U = typename Rule::U>
 void reduce_steps(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
-  for (Index i = 0; i < n; i += vector_bytes) {
+  constexpr Index step = step_length(sizeof(U));
+  constexpr Index vectors = step / lanes<U>;
+  constexpr Index winner_vectors = step / vector_bytes;
+  for_each_unpadded_step<step>(n, [&](Index i, auto left) {
+    const auto vector_of = [left](const std::byte* from, Index v) {
+      return load<U>(from + v * vector_bytes, left - v * lanes<U>);
+    };
     const std::byte* const first = inputs[0].at(i);
-    auto best = array_of<sizeof(U)>([&](Index v) { return load<U>(first + v * vector_bytes); });
-    Vec<u8> best_input(u8{0});
+    auto best = array_of<vectors>([&](Index v) { return vector_of(first, v); });
     Vec<u8> input(u8{0});
+    auto best_input = array_of<winner_vectors>([&](Index /*w*/) { return input; });
 #pragma GCC unroll 1
     for (int k = 1; k < count; ++k) {
       const std::byte* const from = inputs[k].at(i);
-      const auto taken = array_of<sizeof(U)>([&](Index v) {
-        const Vec<U> x = load<U>(from + v * vector_bytes);
-        const Bool<U> takes = TakesOver(x, best[v]);
-        best[v] = select(takes, x, best[v]);
-        return takes;
+      input += u8{1};
+      best_input = array_of<winner_vectors>([&](Index w) {
+        const auto challenge = [&](Index j) {
+          return Rule{}(vector_of(from, j / lanes<U>), best[j / lanes<U>]);
+        };
+        const Bool<u8> told = test_bytes<U>(challenge, w * vector_bytes);
+        return Rule::keeps ? select(told, best_input[w], input)
+                           : select(told, input, best_input[w]);
       });
-      if constexpr (WithWinner) {
-        input += u8{1};
-        best_input = select(narrow<U>(taken), input, best_input);
-      }
     }
 #pragma GCC unroll 8
-    for (Index v = 0; v < Index{sizeof(U)}; ++v) {
-      store(out + i * sizeof(U) + v * vector_bytes, best[v]);
+    for (Index v = 0; v < vectors; ++v) {
+      store(out + i * sizeof(U) + v * vector_bytes, best[v], left - v * lanes<U>);
     }
-    if constexpr (WithWinner) store(winner + i, best_input);
-  }
+#pragma GCC unroll 4
+    for (Index w = 0; w < (WithWinner ? winner_vectors : 0); ++w) {
+      store(winner + i + w * vector_bytes, best_input[w], left - w * vector_bytes);
+    }
+  });
 }
 
-template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
+template <class Rule, bool WithWinner>
 [[gnu::flatten, gnu::noinline]] void whole_steps(const Source* inputs, int count, Index n,
                                                  std::byte* out, std::byte* winner) {
   // Two inputs do too little in a step to hide the loop over them, so they get a copy without it.
   if (unrolled && !WithWinner && count == 2) {
     const std::array pair{inputs[0], inputs[1]};
-    return reduce_steps<U, TakesOver, false>(pair.data(), 2, n, out, nullptr);
+    return reduce_steps<Rule, false>(pair.data(), 2, n, out, nullptr);
   }
-  reduce_steps<U, TakesOver, WithWinner>(inputs, count, n, out, winner);
+  reduce_steps<Rule, WithWinner>(inputs, count, n, out, winner);
 }
 
 /// Calls `steps` on the body, and on a padded copy of the tail.
 [[gnu::noinline]] void with_tail(Extremum* steps, Index size, const Source* inputs, int count,
                                  Index n, std::byte* out, std::byte* winner) {
-  const Index left = n % vector_bytes;
+  const Index step = step_length(size);
+  const Index left = has_mask_registers ? 0 : n & (step - 1);
   const Index done = n - left;
   steps(inputs, count, done, out, winner);
   if (left == 0) return;
@@ -72,20 +107,19 @@ template <class U, Bool<U> TakesOver(Vec<U>, Vec<U>), bool WithWinner>
   std::array<Padded, max_extremum_inputs> padded;
   std::array<Source, max_extremum_inputs> sources;
   for (int k = 0; k < count; ++k) {
-    sources[k] = padded[k].fill(inputs[k].at(done), left, vector_bytes, size);
+    sources[k] = padded[k].fill(inputs[k].at(done), left, step, size);
   }
-  std::array<std::byte, vector_bytes * sizeof(u64)> best;
-  std::array<std::byte, vector_bytes> best_input;
-  steps(sources.data(), count, vector_bytes, best.data(), best_input.data());
+  std::array<std::byte, word_bits * sizeof(u64)> best;
+  std::array<std::byte, word_bits> best_input;
+  steps(sources.data(), count, step, best.data(), best_input.data());
   std::memcpy(out + done * size, best.data(), left * size);
   if (winner != nullptr) std::memcpy(winner + done, best_input.data(), left);
 }
 
 template <class T, bool Max, Nan Rule>
 void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
-  using U = UintOf<T>;
-  with_tail(winner != nullptr ? whole_steps<U, takes_over<T, Max, Rule>, true>
-                              : whole_steps<U, takes_over<T, Max, Rule>, false>,
+  with_tail(winner != nullptr ? whole_steps<Challenge<T, Max, Rule>, true>
+                              : whole_steps<Challenge<T, Max, Rule>, false>,
             sizeof(T), inputs, count, n, out, winner);
 }
 

@@ -12,4 +12,18 @@ namespace lanewise::detail {
   for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(run + distance + at);
 }
 
+/// For a long run that is read in order. The hardware's prefetcher stops at the end of each page.
+/// For each line of the run, this asks for one of the next 16 KiB in the given `direction`, 1 or
+/// -1. It takes those four pages in turn, so that four streams are always open.
+inline void prefetch_next_pages(const std::byte* run, Index bytes, Index direction = 1) {
+  constexpr std::uintptr_t page = 4096;
+  constexpr std::uintptr_t group = 4 * page;
+  const auto first = reinterpret_cast<std::uintptr_t>(run);
+  for (auto at = (first + cache_line - 1) & -cache_line; at < first + bytes; at += cache_line) {
+    const std::uintptr_t line = at % group / cache_line;
+    const auto ahead = (at & -group) + direction * group + line % 4 * page + line / 4 * cache_line;
+    __builtin_prefetch(run + static_cast<Index>(ahead - first), 0, 2);
+  }
+}
+
 }  // namespace lanewise::detail

@@ -79,7 +79,7 @@ void copy_reversed(const Patch& to, const Patch& from, const PatchShape& shape) 
   if (!unrolled && shape.size != sizeof(u32)) return copy_strided(to, from, shape);
   if (bytes >= vector_bytes && is_lane_size(shape.size)) {
     with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
-  } else if (bytes >= vector_bytes && 2 * shape.size <= vector_bytes && !has_masked_moves) {
+  } else if (bytes >= vector_bytes && 2 * shape.size <= vector_bytes && !has_mask_registers) {
     reverse_blocks(to, from, shape);
   } else if (bytes < vector_bytes && to.row_stride == bytes && from.row_stride == bytes &&
              shape.rows * bytes >= vector_bytes) {

@@ -40,16 +40,19 @@ LANEWISE_SLOT(compress_if,
               ByDType<Index (*)(Source x, Interval interval, Index n, std::byte* out, Index room)>)
 LANEWISE_SLOT(nonzero_u32, Positions*)
 LANEWISE_SLOT(nonzero_i64, Positions*)
-/// Writes whole words from the first bit of `out`, which needs room for `n + 64` bits.
-LANEWISE_SLOT(compress_bitmap, Index(MaskSource x, MaskSource mask, Index n, std::byte* out))
+/// Keeps the bits of `out` below `first_bit`, 0 to 7, and appends to them. It writes whole words, so
+/// `out` needs room for `first_bit + n + 64` bits.
+LANEWISE_SLOT(compress_bitmap,
+              Index(MaskSource x, MaskSource mask, Index n, std::byte* out, Index first_bit))
 
 // Expand and select.
 
 /// Writes consecutive `values` where the mask is set and `others` elsewhere, and returns how many
-/// values it used. It may read all the `stock` of them. `others` may be `out` itself.
+/// values it used. It may read all the `stock` of them. `others` may be `out` itself, and then
+/// the words of the mask that select nothing are skipped.
 LANEWISE_SLOT(expand, BySize<Index(Source values, Index stock, MaskSource mask, Source others,
                                    Index n, Sink out, Index size)>)
-/// `out` may be `a`, `b` or a mask of bytes.
+/// `out` may be `a`, `b` or a mask of bytes. In the first two cases words are skipped likewise.
 LANEWISE_SLOT(where,
               BySize<void(MaskSource mask, Source a, Source b, Index n, Sink out, Index size)>)
 LANEWISE_SLOT(keep_band, void(const BandPatch& patch))
@@ -58,8 +61,16 @@ LANEWISE_SLOT(keep_band, void(const BandPatch& patch))
 
 LANEWISE_SLOT(copy, void(Patch to, Patch from, PatchShape shape))
 LANEWISE_SLOT(swap, void(Patch a, Patch b, PatchShape shape))
+/// Reverses as many elements of each row as its entry of `lengths` says, and copies the rest. The
+/// lengths are integers of 4 or 8 bytes, at any stride.
+LANEWISE_SLOT(reverse_prefixes,
+              void(Patch to, Patch from, PatchShape shape, Source lengths, Index length_size))
 /// Copies bytes past the caches. The writing thread calls `fence` after its last one.
 LANEWISE_SLOT(stream, void(std::byte* to, const std::byte* from, Index bytes))
+/// The same for the lanes of `size` bytes that end at `from_end`, last first. `to` starts a cache
+/// line, and `bytes` are whole lines.
+LANEWISE_SLOT(stream_reversed,
+              void(std::byte* to, const std::byte* from_end, Index bytes, Index size))
 LANEWISE_SLOT(fence, void())
 
 // Conversions of floats.

@@ -1,4 +1,4 @@
-#include "kernels/simd/vector.hpp"
+#include "kernels/patches.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
@@ -13,6 +13,16 @@ void generic::stream(std::byte* to, const std::byte* from, Index bytes) {
     }
   }
   if (at != bytes) std::memcpy(to + at, from + at, bytes - at);
+}
+
+[[gnu::flatten]] void generic::stream_reversed(std::byte* to, const std::byte* from_end,
+                                               Index bytes, Index size) {
+  with_lane_type(size, [&]<class U>(U) {
+    for (Index at = 0; at < bytes; at += vector_bytes) {
+      stream_store(to + at,
+                   xsimd::bitwise_cast<u8>(reversed(load<U>(from_end - at - vector_bytes))));
+    }
+  });
 }
 
 void generic::fence() { stream_fence(); }

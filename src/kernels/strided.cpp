@@ -92,7 +92,7 @@ void permute_elements(Patch to, Patch from, PatchShape shape) {
 
 [[gnu::noinline]] void copy_strided(const Patch& to, const Patch& from, const PatchShape& shape) {
   const auto [rows, columns, size] = shape;
-  if constexpr (has_masked_moves) {
+  if constexpr (has_mask_registers) {
     // With under three elements to a vector, single moves are as fast.
     const auto is_dense = [&](Index stride) {
       return stride >= shape.size && 3 * stride <= vector_bytes;

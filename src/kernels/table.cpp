@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "kernels/tier.hpp"
+#include "kernels/simd/vector.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
 constinit KernelTable tuned;
 
-/// The tier's only global symbol. It is called once, and only on a processor that runs the tier.
+/// The tier's only global symbol. Only a processor that runs the tier may call it.
 extern "C" KernelTable* LANEWISE_TIER_ENTRY(const Cpu& cpu) {
 #define LANEWISE_SLOT(name, ...) tuned.name = generic::name;
 #include "kernels/slots.inc"
@@ -16,6 +16,7 @@ extern "C" KernelTable* LANEWISE_TIER_ENTRY(const Cpu& cpu) {
   if (cpu.last_level_cache > 0) {
     tuned.thresholds.memory_path_bytes = std::min<Index>(cpu.last_level_cache, 64 << 20);
   }
+  tuned.thresholds.stream_stores = has_stream_stores;
   tune(tuned, cpu);
   return &tuned;
 }

@@ -17,9 +17,14 @@ struct Thresholds {
   Index memory_path_bytes = 32 << 20;
   /// Whether the memory path writes with stream stores, which costs a pass through a tile.
   bool stream_stores = false;
-  /// The memory path prefetches for a call with at most this many inputs. More inputs keep the
-  /// hardware's prefetcher busy by themselves.
-  int prefetched_inputs = 0;
+  /// The memory path prefetches each input that makes up more than this share of a call's bytes.
+  /// Many smaller ones keep the hardware's prefetcher busy by themselves.
+  double prefetched_share = 1;
+  /// How far ahead the kernels that do much with each line prefetch their input. The hardware's
+  /// prefetcher falls idle while they compute.
+  Index load_prefetch_bytes = 0;
+  /// How far ahead compress prefetches its output. On Ice Lake, unaligned stores stall without it.
+  Index store_prefetch_bytes = 0;
   /// For lanes of 1, 2, 4 and 8 bytes: up to how many set entries in 512 compress moves 2, 4 and
   /// 11 single elements of each word, instead of shuffling its vectors.
   std::array<std::array<Index, 3>, 4> sparse_compress{

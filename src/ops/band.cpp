@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "kernels/prefetch.hpp"
 #include "ops/kept_rows.hpp"
 #include "ops/ports.hpp"
 
@@ -13,13 +12,12 @@ namespace {
 /// kernel patches whose rows are the band's rows or parts of them.
 class Masker {
  public:
-  Masker(const Band& band, const Flat& fill, Index position)
+  Masker(const Band& band, const Flat& fill, Index position, bool streamed)
       : width_(band.columns * band.depth),
         column_(position % width_),
         rows_(band, position / width_),
-        fill_(fill) {}
-
-  Index width() const { return width_; }
+        fill_(fill),
+        streamed_(streamed) {}
 
   void mask(const Patch& to, const Patch& from, Index runs, Index n) {
     // Runs and rows are both made of whole axes, so several runs divide a row or are made of rows.
@@ -45,7 +43,8 @@ class Masker {
                            .from = {from.at(done, 0), from.stride, from.row_stride},
                            .shape = {std::ssize(kept), columns, fill_.size},
                            .kept = kept.data(),
-                           .fill = fill_.origin()});
+                           .fill = fill_.origin(),
+                           .streamed = streamed_});
       done += std::ssize(kept);
     }
   }
@@ -73,6 +72,7 @@ class Masker {
   Index column_;
   KeptRows rows_;
   const Flat& fill_;
+  bool streamed_;
   std::array<Kept, 64> parts_;
 };
 
@@ -95,14 +95,11 @@ void mask_where_it_lies(Masker& masker, const Geometry& x, const Geometry& out, 
   Cursor<2>(runs, begin).for_each_patch(end - begin, visit);
 }
 
-[[gnu::noinline]] void mask_past_caches(Masker& masker, const Geometry& x, const Geometry& out,
-                                        Index begin, Index end) {
+[[gnu::noinline]] void mask_through_tile(Masker& masker, const Geometry& x, const Geometry& out,
+                                         Index begin, Index end) {
   const Flat source = broadcast(x, out);
   const Flat sink(out);
-  // Of short rows, reading every line in order is faster than reading only the kept ones.
-  const bool is_short = x.contiguous && masker.width() * source.size <= tile_bytes;
   const auto step = [&](Index n, Source from, Sink to) {
-    if (is_short) prefetch_beyond(from.data, n * from.stride);
     masker.mask({to.data, to.stride, 0}, {const_cast<std::byte*>(from.data), from.stride, 0}, 1, n);
   };
   walk(end - begin, step, Reader(source, begin), Writer(sink, begin, true));
@@ -114,9 +111,13 @@ void keep_band(const Band& band, const Geometry& x, const Flat& fill, const Geom
                bool in_place, const Execution& execution) {
   const Index bytes = bytes_of(out) + (in_place ? 0 : bytes_of(x));
   const bool streamed = out.contiguous && streams(bytes, in_place);
+  const bool by_kernel = streamed && x.contiguous && x.size == out.size &&
+                         is_lane_size(fill.size) &&
+                         band.columns * band.depth * fill.size >= cache_line;
   Chunks(execution, out.size, bytes).run([&](Index begin, Index end) {
-    Masker masker(band, fill, begin);
-    (streamed ? mask_past_caches : mask_where_it_lies)(masker, x, out, begin, end);
+    Masker masker(band, fill, begin, by_kernel);
+    (streamed && !by_kernel ? mask_through_tile : mask_where_it_lies)(masker, x, out, begin, end);
+    if (by_kernel) kernels().fence();
   });
 }
 

@@ -4,8 +4,10 @@
 
 #include "lanewise/mask_ops.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/packing.hpp"
 #include "ops/scalar.hpp"
 #include "ops/selection.hpp"
+#include "ops/stretches.hpp"
 #include "ops/tally.hpp"
 
 namespace lanewise {
@@ -50,28 +52,24 @@ struct Packing {
   bool surely_fits = room >= n;
   /// How many of the caller's elements make one of these.
   Index stretch = 1;
+  /// Whether the kernel reads all of its inputs, which makes it safe to prefetch them.
+  bool reads_all = true;
 };
 
-/// One thread with room for anything makes a single pass. Otherwise `count(begin, end)` first tells
-/// each chunk its share, and no chunk writes outside its share.
 [[gnu::noinline]] Index keep_in_chunks(const Execution& execution, const Packing& packing,
                                        auto count, auto step, const auto&... inputs) {
   const Traffic traffic = packing.traffic;
   const bool stream = streams(traffic.bytes, traffic.in_place);
   const auto write = [&](Index begin, Index end, Index first, Index share) {
-    return walk_keeping(begin, end, Writer(packing.to, first, stream, Pace::uneven), share, step,
-                        inputs.port(begin)...);
+    return walk_keeping(begin, end, Writer(packing.to, first, stream, Pace::uneven),
+                        std::min(share, packing.room), step,
+                        inputs.port(begin, packing.reads_all ? traffic.bytes : 0)...);
   };
   // Where one thread would need no counting pass, threads start to pay later.
   const Index work = packing.surely_fits ? traffic.bytes / 2 : traffic.bytes;
   const Chunks chunks(execution, packing.n, work, {.grain = traffic.in_place ? 0 : 1});
-  if (chunks.count() == 1 && packing.surely_fits) return write(0, packing.n, 0, packing.room);
-  const Tally tally(chunks, count);
-  packing.check_room(tally.total());
-  chunks.run_numbered([&](int chunk, Index begin, Index end) {
-    write(begin, end, tally.before(chunk), tally.within(chunk));
-  });
-  return tally.total();
+  return pack_chunks(chunks, packing.n, traffic.bytes, packing.surely_fits, count, write,
+                     [&](Index total) { packing.check_room(total); });
 }
 
 /// `walk_all` for these calls. Returns how many elements it kept.
@@ -91,19 +89,24 @@ struct Packing {
                                                   Flat&& mask, Flat&& to, bool fits, bool in_place,
                                                   const Execution& execution) {
   const bool may_group = !mask.is_contiguous() && to.runs.size() != 0;
-  const Index stretch = may_group ? group_stretches(from, mask, to) : 1;
+  const Index stretch = may_group ? group_stretches(mask, {&from, &to}) : 1;
   const Index n = from.runs.size();
   const Index room = to.runs.size();
   const Traffic traffic{(n + std::min(n, room) / 2) * from.size, in_place};
+  const bool prefetching = streams(traffic.bytes, in_place) && prefetches(from, traffic.bytes);
   const auto step = [&, kernel = kernels().compress[from.size]](Index /*position*/, Index count,
                                                                 Sink sink, Index space, Source x,
                                                                 MaskSource selects) {
-    return kernel(x, selects, count, sink, space, from.size);
+    const Index kept = kernel(x, selects, count, sink, space, from.size);
+    // Under a sparse mask, most lines of `x` are never read.
+    if (prefetching && kept * cache_line >= count * from.size)
+      prefetch_next_pages(x.data, count * from.size);
+    return kept;
   };
   const auto count = [&](Index begin, Index end) { return count_set(mask, begin, end); };
   return stretch * keep_all(execution,
-                            {check, out, to, n, room, traffic, fits || room >= n, stretch}, count,
-                            step, Read(from), ReadMask{mask});
+                            {check, out, to, n, room, traffic, fits || room >= n, stretch, false},
+                            count, step, Read(from), ReadMask{mask});
 }
 
 /// The count decides where each slice goes, so it comes first.

@@ -1,4 +1,8 @@
+#include <atomic>
+#include <utility>
+
 #include "lanewise/compress.hpp"
+#include "ops/packing.hpp"
 #include "ops/selection.hpp"
 #include "ops/tally.hpp"
 
@@ -8,51 +12,86 @@ using namespace detail;
 
 namespace {
 
-/// Writes `n` bits, from bit `first` of `bits` on.
-void append_bits(MaskWriter& out, const std::byte* bits, Index first, Index n) {
-  const auto step = [&](Index count, MaskSink sink) {
-    const auto shift = static_cast<std::uint8_t>(first % 8);
-    kernels().convert_mask({bits + first / 8, MaskSource::Form::bits, shift, false}, count, sink);
-    first += count;
-  };
-  walk(n, step, out);
+/// Changes only the given bits of a byte, of which another thread may be changing the others.
+void merge_bits(std::byte& byte, std::byte bits, Index begin, Index end) {
+  const unsigned range = (1U << end) - (1U << begin);
+  const std::atomic_ref shared(reinterpret_cast<std::uint8_t&>(byte));
+  const unsigned changed =
+      (shared.load(std::memory_order_relaxed) ^ std::to_integer<unsigned>(bits)) & range;
+  shared.fetch_xor(changed, std::memory_order_relaxed);
 }
 
-/// Calls `use(bits, count)` with what each piece from `begin` to `end` keeps.
-void compress_pieces(const Flat& x, const Flat& mask, Index begin, Index end, auto use) {
-  constexpr Index piece = 8 * tile_bytes;
-  alignas(cache_line) std::array<std::byte, tile_bytes + sizeof(std::uint64_t)> kept;
-  const auto step = [&](Index n, MaskSource values, MaskSource selects) {
-    use(kept.data(), kernels().compress_bitmap(values, selects, n, kept.data()));
-  };
-  MaskReader values(x, begin);
-  MaskReader selects(mask, begin);
-  for (; begin < end; begin += piece) walk(std::min(piece, end - begin), step, values, selects);
-}
+/// Compresses ranges of a bitmap, a piece at a time, by way of a tile.
+class BitmapCompressor {
+ public:
+  BitmapCompressor(const Flat& x, const Flat& mask, const Flat& to, Index bytes, bool in_place)
+      : x_(x), mask_(mask), to_(to), bytes_(bytes), stream_(streams(bytes, in_place)) {}
 
-/// A chunk's first few bits share a byte with the chunk before it, so they wait until all are done.
-void compress_in_chunks(const Flat& x, const Flat& mask, const Flat& to, const Chunks& chunks,
-                        const Tally& tally) {
-  std::array<std::uint8_t, Chunks::max_count> heads{};
-  const auto head_length = [&](int chunk) {
-    return std::min(-(to.first_bit + tally.before(chunk)) & 7, tally.within(chunk));
-  };
-  chunks.run_numbered([&](int chunk, Index begin, Index end) {
-    const Index length = head_length(chunk);
-    MaskWriter out(to, tally.before(chunk) + length);
-    Index held = 0;
-    compress_pieces(x, mask, begin, end, [&](const std::byte* bits, Index count) {
-      const Index taken = std::min(count, length - held);
-      heads[chunk] |= (std::to_integer<unsigned>(*bits) & ((1U << taken) - 1)) << held;
-      held += taken;
-      append_bits(out, bits, taken, count - taken);
-    });
-  });
-  for (int chunk = 0; chunk < chunks.count(); ++chunk) {
-    MaskWriter out(to, tally.before(chunk));
-    append_bits(out, reinterpret_cast<const std::byte*>(&heads[chunk]), 0, head_length(chunk));
+  /// Writes what the mask keeps from `begin` to `end`, from bit `first` on. Returns how many.
+  Index write(Index begin, Index end, Index first) const {
+    return to_.is_contiguous() ? write_bytes(begin, end, first) : write_strided(begin, end, first);
   }
-}
+
+ private:
+  static constexpr Index piece_bytes = 2048;
+  using Tile = std::array<std::byte, piece_bytes + 2 * sizeof(std::uint64_t)>;
+
+  /// Calls `use(count)` for each piece, with what it keeps in `tile` from bit `first_bit` on.
+  Index for_each_piece(Index begin, Index end, Tile& tile, const Index& first_bit, auto use) const {
+    Index total = 0;
+    const auto step = [&](Index n, MaskSource values, MaskSource selects) {
+      const Index count = kernels().compress_bitmap(values, selects, n, tile.data(), first_bit);
+      use(count);
+      total += count;
+    };
+    MaskReader values(x_, begin, bytes_);
+    MaskReader selects(mask_, begin, bytes_);
+    for (; begin < end; begin += 8 * piece_bytes) {
+      walk(std::min(8 * piece_bytes, end - begin), step, values, selects);
+    }
+    return total;
+  }
+
+  /// Whole bytes are copied. The first and the last may be shared with a neighbour.
+  Index write_bytes(Index begin, Index end, Index first) const {
+    const Index start = to_.first_bit + first;
+    const Flat bytes(to_.data, 1, (to_.first_bit + to_.runs.size() + 7) / 8, 1);
+    Writer out(bytes, (start + 7) / 8, stream_, Pace::uneven);
+    Index next = start / 8;
+    Index foreign = start % 8;  // the low bits of byte `next` that are a neighbour's
+    Index held = foreign;
+    alignas(cache_line) Tile tile;
+    tile[0] = std::byte{0};
+    const Index total = for_each_piece(begin, end, tile, held, [&](Index count) {
+      const Index whole = (held + count) / 8;
+      held = (held + count) % 8;
+      if (whole == 0) return;
+      const Index merged = foreign != 0 ? 1 : 0;
+      if (foreign != 0) merge_bits(to_.data[next], tile[0], std::exchange(foreign, 0), 8);
+      out.write(&tile[merged], whole - merged);
+      tile[0] = tile[whole];
+      next += whole;
+    });
+    if (held != foreign) merge_bits(to_.data[next], tile[0], foreign, held);
+    return total;
+  }
+
+  Index write_strided(Index begin, Index end, Index first) const {
+    alignas(cache_line) Tile tile;
+    return for_each_piece(begin, end, tile, 0, [&](Index count) {
+      if (count == 0) return;
+      kernels().copy_bits({to_.data, to_.first_bit + first * to_.stride(), to_.stride(), 0},
+                          {tile.data(), 0, 1, 0}, 1, count);
+      first += count;
+    });
+  }
+
+  const Flat& x_;
+  const Flat& mask_;
+  const Flat& to_;
+  Index bytes_;
+  bool stream_;
+};
 
 }  // namespace
 
@@ -71,25 +110,18 @@ std::int64_t compress(const Bits& x, const Mask& mask, const MutableBits& out,
   const Flat from(input.array);
   const Flat entries = broadcast(selects.array, input.array);
   const Flat to(result.array);
-  const Chunks chunks(options.execution, x.size(),
-                      2 * bytes_of(input.array) + bytes_of(selects.array),
+  const Index bytes = bytes_of(input.array) * 3 / 2 + bytes_of(selects.array);
+  const BitmapCompressor compressor(from, entries, to, bytes, in_place);
+  const auto count = [&](Index begin, Index end) { return count_set(entries, begin, end); };
+  const auto write = [&](Index begin, Index end, Index first, Index /*share*/) {
+    return compressor.write(begin, end, first);
+  };
+  const Chunks chunks(options.execution, x.size(), bytes,
                       {.grain = in_place || !to.is_contiguous() ? 0 : 1});
-  if (chunks.count() > 1 || out.size() < x.size()) {
-    const Tally tally(chunks,
-                      [&](Index begin, Index end) { return count_set(entries, begin, end); });
-    if (tally.total() > out.size()) fail_short(check, result, 0, tally.total());
-    if (chunks.count() > 1) {
-      compress_in_chunks(from, entries, to, chunks, tally);
-      return tally.total();
-    }
-  }
-  MaskWriter writer(to, 0);
-  Index total = 0;
-  compress_pieces(from, entries, 0, x.size(), [&](const std::byte* bits, Index count) {
-    append_bits(writer, bits, 0, count);
-    total += count;
-  });
-  return total;
+  return pack_chunks(chunks, x.size(), bytes, out.size() >= x.size(), count, write,
+                     [&](Index total) {
+                       if (total > out.size()) fail_short(check, result, 0, total);
+                     });
 }
 
 }  // namespace lanewise

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <span>
 
-#include "lanewise/reverse.hpp"
+#include "lanewise/copy.hpp"
 #include "ops/blocks.hpp"
 #include "ops/check.hpp"
 
@@ -75,7 +75,7 @@ void require_float_target(const char* call, ElementType type) {
 }
 
 void convert(const char* call, const View& x, double scale, const MutableView& out) {
-  if (scale == 1 && x.type() == out.type()) return reverse(x, {}, out, {calling_thread});
+  if (scale == 1 && x.type() == out.type()) return copy(x, out, {calling_thread});
   require_float_target(call, out.type());
   Check(call).numeric({"the tensor", x});
 

@@ -28,7 +28,7 @@ class Read {
     return repeated(flat_.origin(), flat_.size, copies_.data());
   }
 
-  Reader port(Index position) const { return {flat_, position}; }
+  Reader port(Index position, Index bytes_moved) const { return {flat_, position, bytes_moved}; }
 
  private:
   const Flat& flat_;
@@ -38,15 +38,18 @@ class Read {
 struct ReadMask {
   bool is_one_run() const { return flat.is_contiguous(); }
   MaskSource whole() const { return mask_run(flat, 0); }
-  MaskReader port(Index position) const { return {flat, position}; }
+  MaskReader port(Index position, Index bytes_moved) const { return {flat, position, bytes_moved}; }
 
   const Flat& flat;
 };
 
 struct Write {
-  bool is_one_run() const { return flat.is_contiguous(); }
+  bool is_one_run() const {
+    return flat.is_contiguous() &&
+           !is_worth_aligning(flat.data, flat.runs.inner().extent * flat.size);
+  }
   Sink whole() const { return {flat.data, flat.size}; }
-  Writer port(Index position, bool stream) const { return {flat, position, stream}; }
+  Writer port(Index position, Streaming streaming) const { return {flat, position, streaming}; }
   Seams seams() const { return {}; }
 
   const Flat& flat;
@@ -55,7 +58,9 @@ struct Write {
 struct WriteMask {
   bool is_one_run() const { return flat.is_contiguous() && flat.first_bit == 0; }
   MaskSink whole() const { return {flat.data, flat.packed}; }
-  MaskWriter port(Index position, bool stream) const { return {flat, position, stream}; }
+  MaskWriter port(Index position, Streaming streaming) const {
+    return {flat, position, streaming != Streaming::none};
+  }
   Seams seams() const { return MaskWriter::seams(flat); }
 
   const Flat& flat;
@@ -69,10 +74,16 @@ struct Traffic {
 
 [[gnu::noinline]] void walk_in_chunks(const Execution& execution, Traffic traffic, auto step,
                                       auto out, const auto&... inputs) {
-  const bool stream = streams(traffic.bytes, traffic.in_place);
+  // Streaming an output that is a small part of the traffic saves less than its short steps cost.
+  const bool is_large = 8 * bytes_of(out.flat) > traffic.bytes;
+  const Streaming stream = !is_large || !streams(traffic.bytes, traffic.in_place) ? Streaming::none
+                           : (inputs.is_one_run() && ...) ? Streaming::by_kernel
+                                                          : Streaming::by_tile;
+  // In place, a kernel may skip most of its input.
+  const Index prefetched = traffic.in_place ? 0 : traffic.bytes;
   const Chunks chunks(execution, out.flat.runs.size(), traffic.bytes, out.seams());
   chunks.run([&](Index begin, Index end) {
-    walk(end - begin, step, inputs.port(begin)..., out.port(begin, stream));
+    walk(end - begin, step, inputs.port(begin, prefetched)..., out.port(begin, stream));
   });
 }
 

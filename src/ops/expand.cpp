@@ -3,6 +3,7 @@
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
 #include "ops/selection.hpp"
+#include "ops/stretches.hpp"
 #include "ops/tally.hpp"
 
 namespace lanewise {
@@ -13,22 +14,11 @@ namespace {
 
 [[gnu::noinline]] void spread_in_chunks(Flat values, Flat mask, Flat to, std::optional<Flat> fill,
                                         const Execution& execution, auto check_total) {
-  const Index element_size = to.size;
-  const Index stretch = to.runs.size() == 0 ? 1 : group_stretches(to, mask, values);
+  StretchTile fill_tile;
+  const Index stretch = group_stretches(mask, {&to, &values});
+  if (fill) group_repeated(*fill, stretch, fill_tile);
   const Index n = to.runs.size();
   const Index stock = values.runs.size();
-
-  alignas(cache_line) std::array<std::byte, max_tiled_size> fill_stretch;
-  if (fill && stretch > 1) {
-    for (Index at = 0; at < to.size; at += element_size) {
-      if (fill->origin() == nullptr) {
-        std::memset(&fill_stretch[at], 0, element_size);
-      } else {
-        std::memcpy(&fill_stretch[at], fill->origin(), element_size);
-      }
-    }
-    fill = Flat(fill_stretch.data(), to.size, n, 0);
-  }
 
   auto* const kernel = kernels().expand[to.size];
   const Index bytes = (n + std::min(n, stock)) * to.size;
@@ -36,12 +26,16 @@ namespace {
   const Tally tally(chunks, [&](Index begin, Index end) { return count_set(mask, begin, end); });
   check_total(tally.total() * stretch);
 
+  const bool are_runs = values.is_contiguous() && mask.is_contiguous();
+  const Streaming streaming = !streams(bytes, !fill) ? Streaming::none
+                              : are_runs             ? Streaming::by_kernel
+                                                     : Streaming::by_tile;
   chunks.run_numbered([&](int chunk, Index begin, Index end) {
     Index unused = stock - tally.before(chunk);
-    Reader source(values, tally.before(chunk), Pace::uneven);
+    Reader source(values, tally.before(chunk), bytes, Pace::uneven);
     MaskReader selects(mask, begin);
     Reader others(fill ? *fill : to, begin);
-    Writer out(to, begin, streams(bytes, !fill));
+    Writer out(to, begin, streaming);
     for (Index left = end - begin; left > 0;) {
       Index count = std::min({left, selects.available(), others.available(), out.available()});
       const Index ready = std::min(unused, source.available());

@@ -7,12 +7,6 @@
 
 namespace lanewise::detail {
 
-/// `std::clamp` by value, which compiles to conditional moves where that one may branch.
-constexpr Index clamped(Index value, Index low, Index high) {
-  const Index raised = value < low ? low : value;
-  return raised > high ? high : raised;
-}
-
 /// What consecutive rows of a band keep, in elements. It works them out a tile at a time.
 class KeptRows {
  public:

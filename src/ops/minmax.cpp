@@ -21,9 +21,9 @@ class Group {
   Group() {}  // NOLINT(modernize-use-equals-default): the slots stay unwritten until used
 
   /// `make()` gives the input's `Flat`.
-  void add(auto make, Index position) {
+  void add(auto make, Index position, Index bytes_moved = 0) {
     Slot& slot = slots_[count_++];
-    new (&slot.reader) Reader(*new (&slot.flat) Flat(make()), position);
+    new (&slot.reader) Reader(*new (&slot.flat) Flat(make()), position, bytes_moved);
   }
 
   int count() const { return count_; }
@@ -76,7 +76,7 @@ class ExtremumCall {
 
   void run(const ByDType<ExtremumByNan>& table) const {
     auto* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
-    if (one_step_ && is_small(bytes_)) {
+    if (one_step_ && is_small(bytes_) && !is_worth_aligning(out_->data, bytes_of(out_.array))) {
       void* const winner = options_.winner ? options_.winner->data() : nullptr;
       return kernel(runs_.data(), static_cast<int>(count_), out_->size,
                     const_cast<std::byte*>(out_->data), static_cast<std::byte*>(winner));
@@ -157,7 +157,7 @@ class ExtremumCall {
   [[gnu::noinline]] void reduce_at_once(Extremum* kernel, Index begin, Index end, Writer& out,
                                         Writer* winner) const {
     Group group;
-    for (Index k = 0; k < count_; ++k) group.add([&] { return input(k); }, begin);
+    for (Index k = 0; k < count_; ++k) group.add([&] { return input(k); }, begin, bytes_);
     const auto step = [&](Index n, const Source* inputs, Sink best, Sink best_input = {}) {
       kernel(inputs, group.count(), n, best.data, best_input.data);
     };

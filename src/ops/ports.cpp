@@ -1,11 +1,20 @@
 #include "ops/ports.hpp"
 
+#include <utility>
+
 namespace lanewise::detail {
 namespace {
 
-/// Streaming a tile at a time keeps loads and stores both in flight only if the tile is short.
-constexpr Index stream_step_bytes = 2048;
-static_assert(stream_step_bytes <= tile_bytes);
+/// Loads and stores are both in flight only while the steps of the memory path are short. Shorter
+/// ones than this lose more to the walk between them.
+constexpr Index memory_step_bytes = 2048;
+
+/// The elements of one such step: whole mask words where they fit, and at least `least` of them.
+Index memory_step(const Flat& flat, Index least) {
+  if (flat.packed) return 8 * memory_step_bytes;
+  const Index wanted = std::max(least, memory_step_bytes / flat.size / 64 * 64);
+  return wanted * flat.size <= tile_bytes ? wanted : tile_bytes / flat.size;
+}
 
 /// Calls `move(in the array, in the tile, shape)` for each patch of the next `n` elements.
 void pair_with_tile(const Flat& flat, Cursor<1>& cursor, Index n, std::byte* tile, auto move) {
@@ -59,6 +68,20 @@ bool Port::runs_serve(const Flat& flat, Pace pace) {
          (pace == Pace::even && flat.runs.inner().extent * flat.size >= min_run_bytes);
 }
 
+bool prefetches(const Flat& input, Index bytes_moved) {
+  if (bytes_moved < thresholds().memory_path_bytes || !input.is_contiguous()) return false;
+  return input.size <= max_tiled_size &&
+         static_cast<double>(bytes_of(input)) >
+             thresholds().prefetched_share * static_cast<double>(bytes_moved);
+}
+
+void InputPort::start_prefetching() { prefetch_step_ = memory_step(flat_, 64); }
+
+void InputPort::prefetch(Index n) const {
+  if (flat_.packed) return prefetch_next_pages(flat_.data + offset() / 8, n / 8);
+  prefetch_next_pages(flat_.data + offset(), n * flat_.size);
+}
+
 Source Reader::open_tile(Index n) {
   if (!direct_) {
     Cursor<1> ahead = cursor_;
@@ -92,7 +115,45 @@ MaskSource MaskReader::open_indirect(Index n) {
   return {tile_.data(), Form::bits, 0, flat_.inverted};
 }
 
+/// Bypasses the tile for the whole cache lines of a long run that is contiguous, either way.
+void Writer::stream_directly(Source from, Index n) {
+  const Index size = flat_.size;
+  kernels().stream(stream_to_, tile(), pending_);
+  stream_to_ += std::exchange(pending_, 0);
+  const bool prefetching = thresholds().prefetched_share < 0.5;
+  const Index step = prefetching ? 64 * ((memory_step_bytes - 1) / (64 * size) + 1) : n;
+  for (Index done = 0; done < n; done += step) {
+    const Index bytes = std::min(step, n - done) * size;
+    const std::byte* const lowest = from.stride > 0 ? from.at(done) : from.at(done) + size - bytes;
+    if (prefetching) prefetch_next_pages(lowest, bytes, from.stride / size);
+    if (from.stride > 0) {
+      kernels().stream(stream_to_, lowest, bytes);
+    } else {
+      kernels().stream_reversed(stream_to_, lowest + bytes, bytes, size);
+    }
+    stream_to_ += bytes;
+  }
+}
+
 void Writer::write(Source from, Index n) {
+  const Index size = flat_.size;
+  if (is_streaming() && n * size >= 2 * tile_bytes &&
+      (from.stride == size || (from.stride == -size && is_lane_size(size)))) {
+    const Index head = elements_to_line(stream_to_ + pending_, size);
+    if (reinterpret_cast<std::uintptr_t>(stream_to_ + pending_ + head * size) % cache_line == 0 &&
+        head + 64 <= n) {
+      const Index body = (n - head) / 64 * 64;
+      write_in_steps(from, head);
+      stream_directly({from.at(head), from.stride}, body);
+      head_ = 0;
+      if (head + body < n) write_in_steps({from.at(head + body), from.stride}, n - head - body);
+      return;
+    }
+  }
+  write_in_steps(from, n);
+}
+
+void Writer::write_in_steps(Source from, Index n) {
   const auto copy_run = [&, done = Index{0}](Index count, Sink to) mutable {
     const Patch source{const_cast<std::byte*>(from.at(done)), from.stride, 0};
     kernels().copy({to.data, to.stride, 0}, source, {1, count, flat_.size});
@@ -101,33 +162,67 @@ void Writer::write(Source from, Index n) {
   walk(n, copy_run, *this);
 }
 
-void Writer::start_streaming() {
-  if (!flat_.is_contiguous() || flat_.size > max_tiled_size) return;
+Index elements_to_line(const std::byte* run, Index size) {
+  const auto address = reinterpret_cast<std::uintptr_t>(run);
+  for (Index n = 0; n < cache_line; ++n) {
+    if ((address + n * size) % cache_line == 0) return n;
+  }
+  return 0;
+}
+
+Writer::Writer(const Flat& flat, Index position, Streaming streaming, Pace pace)
+    : Port(flat, position, pace) {
+  if (!flat.is_contiguous() || flat.size > max_tiled_size) return;
+  std::byte* const first = flat.data + (flat.packed ? (flat.first_bit + offset()) / 8 : offset());
+  if (pace == Pace::even && !flat.packed && flat.size <= kernel_sizes.back() &&
+      is_worth_aligning(first, cursor_.rest_of_run() * flat.size)) {
+    head_ = elements_to_line(first, flat.size);
+  }
+  const bool kernel_can =
+      reinterpret_cast<std::uintptr_t>(first + head_ * flat.size) % cache_line == 0 &&
+      std::count(kernel_sizes.begin(), kernel_sizes.end(), flat.size) != 0;
+  streaming_ = streaming == Streaming::by_kernel && !kernel_can ? Streaming::by_tile : streaming;
+  if (!is_streaming()) return;
   direct_ = false;
-  streamer_ = &kernels();
-  stream_to_ = flat_.data + offset();
+  stream_to_ = first;
   // Compress wants 512 lanes at a time, however wide they are.
-  stream_step_ = flat_.size == 8 ? tile_bytes / 8 : stream_step_bytes / flat_.size;
+  stream_step_ = memory_step(flat, pace == Pace::uneven ? 512 : 64);
 }
 
 void Writer::finish_streaming() {
-  streamer_->stream(stream_to_, tile(), pending_);
-  streamer_->fence();
+  if (is_streaming()) kernels().stream(stream_to_, tile(), std::exchange(pending_, 0));
+  kernels().fence();
+  streaming_ = Streaming::none;
+  direct_ = true;
 }
 
-void Writer::close_tile(Index n) {
-  if (streamer_ == nullptr) return pair_with_tile(flat_, cursor_, n, tile(), kernels().copy);
-
-  pending_ += n * flat_.size;
-  if (pending_ < stream_flush_bytes) return;
+void Writer::stream_bytes(Index bytes) {
+  pending_ += bytes;
   // An unfinished line waits for the next step.
   const auto unfinished =
       static_cast<Index>(reinterpret_cast<std::uintptr_t>(stream_to_ + pending_) % cache_line);
+  if (pending_ < stream_flush_bytes && unfinished != 0) return;
   const Index ready = pending_ - unfinished;
-  streamer_->stream(stream_to_, tile(), ready);
-  std::memcpy(tile(), tile() + ready, cache_line);
+  kernels().stream(stream_to_, tile(), ready);
+  if (unfinished != 0) std::memcpy(tile(), tile() + ready, cache_line);
   stream_to_ += ready;
   pending_ = unfinished;
+}
+
+void Writer::close_tile(Index n) {
+  if (is_streaming()) return stream_bytes(n * flat_.size);
+  pair_with_tile(flat_, cursor_, n, tile(), kernels().copy);
+}
+
+// A step that ends inside a byte ends the streaming. Mostly it is the last one.
+void MaskWriter::stream_bits(Index n) {
+  const std::byte last = Writer::open(n).data[n / 8];
+  stream_bytes(n / 8);
+  cursor_.advance(n - n % 8);
+  if (n % 8 == 0) return;
+  finish_streaming();
+  *tile() = last;
+  scatter_bits(n % 8);
 }
 
 void MaskWriter::scatter_bits(Index n) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/prefetch.hpp"
 #include "ops/flat.hpp"
 #include "runtime/dispatch.hpp"
 #include "runtime/threads.hpp"
@@ -39,6 +40,29 @@ inline MaskSource mask_run(const Flat& mask, Index offset) {
 /// uneven pace the last few elements of a run could take many tiny steps, so runs are not used.
 enum class Pace { even, uneven };
 
+/// Whether an output should be written past the caches. That saves reading each of its lines
+/// first, unless they are being read anyway.
+inline bool streams(Index bytes_moved, bool in_place) {
+  return bytes_moved >= thresholds().memory_path_bytes && !in_place && thresholds().stream_stores;
+}
+
+/// Whether a call that moves so many bytes should prefetch this input of it.
+bool prefetches(const Flat& input, Index bytes_moved);
+
+/// How many elements lie before the first that starts a cache line, or 0 if none does.
+Index elements_to_line(const std::byte* run, Index size);
+
+/// Whether a run is long enough to be cut at its first whole cache line. A vector that straddles
+/// two lines costs two accesses, and a call's arrays tend to be misaligned alike, as one allocator
+/// made them.
+inline bool is_worth_aligning(const std::byte* run, Index bytes) {
+  return bytes >= 16 << 10 && reinterpret_cast<std::uintptr_t>(run) % cache_line != 0;
+}
+
+/// Who makes the stream stores of an output. Through the writer's tile, any kernel will do, but it
+/// computes while no store is under way. A kernel that heeds `Sink::streamed` does both at once.
+enum class Streaming { none, by_tile, by_kernel };
+
 class Port {
  public:
   Port(const Port&) = delete;
@@ -60,18 +84,41 @@ class Port {
   static bool runs_serve(const Flat& flat, Pace pace);
 };
 
-class Reader : public Port {
+/// What both readers share: the prefetching of an input beyond the caches.
+class InputPort : public Port {
  public:
-  Reader(const Flat& flat, Index position, Pace pace = Pace::even) : Port(flat, position, pace) {}
+  Index available() const { return std::min(servable(), prefetch_step_); }
 
-  Index available() const { return servable(); }
+  void close(Index n) {
+    if (prefetch_step_ != unlimited) prefetch(n);
+    cursor_.advance(n);
+  }
+
+ protected:
+  InputPort(const Flat& flat, Index position, Pace pace, Index bytes_moved)
+      : Port(flat, position, pace) {
+    if (bytes_moved != 0 && prefetches(flat, bytes_moved)) start_prefetching();
+  }
+
+ private:
+  static constexpr Index unlimited = INT64_MAX;
+
+  void start_prefetching();
+  [[gnu::noinline]] void prefetch(Index n) const;
+
+  Index prefetch_step_ = unlimited;
+};
+
+class Reader : public InputPort {
+ public:
+  /// Given the bytes that the whole call moves, it prefetches if that pays.
+  Reader(const Flat& flat, Index position, Index bytes_moved = 0, Pace pace = Pace::even)
+      : InputPort(flat, position, pace, bytes_moved) {}
 
   Source open(Index n) {
     if (direct_ && flat_.stride() != 0) return {flat_.data + offset(), flat_.stride()};
     return open_tile(n);
   }
-
-  void close(Index n) { cursor_.advance(n); }
 
  private:
   [[gnu::noinline]] Source open_tile(Index n);
@@ -80,17 +127,14 @@ class Reader : public Port {
   alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
 };
 
-class MaskReader : public Port {
+class MaskReader : public InputPort {
  public:
-  MaskReader(const Flat& flat, Index position) : Port(flat, position, Pace::even) {}
-
-  Index available() const { return servable(); }
+  MaskReader(const Flat& flat, Index position, Index bytes_moved = 0)
+      : InputPort(flat, position, Pace::even, bytes_moved) {}
 
   MaskSource open(Index n) {
     return direct_ && flat_.stride() != 0 ? mask_run(flat_, offset()) : open_indirect(n);
   }
-
-  void close(Index n) { cursor_.advance(n); }
 
  private:
   [[gnu::noinline]] MaskSource open_indirect(Index n);
@@ -98,32 +142,30 @@ class MaskReader : public Port {
   alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
 };
 
-/// Whether an output should be written past the caches. That saves reading each of its lines
-/// first, unless they are being read anyway.
-inline bool streams(Index bytes_moved, bool in_place) {
-  return bytes_moved >= thresholds().memory_path_bytes && !in_place;
-}
-
-/// A streamed output passes through the tile too, so no kernel needs a second kind of store.
 class Writer : public Port {
  public:
   Writer(const Flat& flat, Index position, bool stream = false, Pace pace = Pace::even)
-      : Port(flat, position, pace) {
-    if (stream) start_streaming();
-  }
+      : Writer(flat, position, stream ? Streaming::by_tile : Streaming::none, pace) {}
+  Writer(const Flat& flat, Index position, Streaming streaming, Pace pace = Pace::even);
 
   ~Writer() {
-    if (streamer_ != nullptr) finish_streaming();
+    if (streaming_ != Streaming::none) finish_streaming();
   }
 
-  Index available() const { return streamer_ != nullptr ? stream_step_ : servable(); }
+  Index available() const { return head_ > 0 ? head_ : is_streaming() ? stream_step_ : servable(); }
 
   Sink open(Index /*n*/) {
-    if (direct_) return {flat_.data + offset(), flat_.stride()};
-    return {tile() + pending_, flat_.size};
+    if (!direct_) return {tile() + pending_, flat_.size};
+    std::byte* const run = flat_.data + offset();
+    return {run, flat_.stride(),
+            streaming_ == Streaming::by_kernel &&
+                reinterpret_cast<std::uintptr_t>(run) % cache_line == 0};
   }
 
-  void close(Index n) { direct_ ? cursor_.advance(n) : close_tile(n); }
+  void close(Index n) {
+    head_ -= n;
+    direct_ ? cursor_.advance(n) : close_tile(n);
+  }
 
   /// Writes `n` elements, which may lie at any stride.
   void write(Source from, Index n);
@@ -134,14 +176,20 @@ class Writer : public Port {
   /// which halves the speed of a streamed `nonzero`.
   std::byte* tile() { return &pages_[-reinterpret_cast<std::uintptr_t>(&pages_) % page_bytes]; }
 
+  bool is_streaming() const { return streaming_ == Streaming::by_tile; }
+  /// Adds the next bytes of the tile to those that are to be streamed.
+  void stream_bytes(Index bytes);
+  void finish_streaming();
+
  private:
   static constexpr Index page_bytes = 4096;
 
-  void start_streaming();
-  void finish_streaming();
+  void write_in_steps(Source from, Index n);
+  void stream_directly(Source from, Index n);
   [[gnu::noinline]] void close_tile(Index n);
 
-  const KernelTable* streamer_ = nullptr;
+  Streaming streaming_ = Streaming::none;
+  Index head_ = 0;  // elements before the first whole cache line
   std::byte* stream_to_ = nullptr;
   Index stream_step_ = 0;
   Index pending_ = 0;  // bytes in the tile that are still to be streamed
@@ -150,8 +198,8 @@ class Writer : public Port {
 
 class MaskWriter : private Writer {
  public:
-  MaskWriter(const Flat& flat, Index position, bool stream = false)
-      : Writer(flat, position, stream && !flat.packed) {}
+  MaskWriter(const Flat& flat, Index position, bool stream)
+      : Writer(flat, position, stream && (!flat.packed || (flat.first_bit + position) % 8 == 0)) {}
 
   /// A run of bits that starts inside a byte takes a step of its own to get to the next one.
   Index available() const {
@@ -161,11 +209,13 @@ class MaskWriter : private Writer {
   MaskSink open(Index n) {
     if (!flat_.packed) return {Writer::open(n).data, false};
     if (direct_ && !mid_byte()) return {flat_.data + (bit() >> 3), true};
-    tile()[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
-    return {tile(), true};
+    std::byte* const bits = direct_ ? tile() : Writer::open(n).data;
+    bits[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+    return {bits, true};
   }
 
   void close(Index n) {
+    if (flat_.packed && is_streaming()) return stream_bits(n);
     if (flat_.packed && (!direct_ || mid_byte())) return scatter_bits(n);
     Writer::close(n);
   }
@@ -177,6 +227,7 @@ class MaskWriter : private Writer {
   Index bit() const { return flat_.first_bit + offset(); }
   bool mid_byte() const { return flat_.packed && (bit() & 7) != 0; }
   [[gnu::noinline]] void scatter_bits(Index n);
+  [[gnu::noinline]] void stream_bits(Index n);
 };
 
 /// Takes `n` elements through the ports together, as `step(count, what each port serves...)`.
@@ -188,6 +239,10 @@ class MaskWriter : private Writer {
     (ports.close(count), ...);
     n -= count;
   }
+}
+
+inline Index bytes_of(const Flat& flat) {
+  return flat.packed ? flat.runs.size() / 8 : flat.runs.size() * flat.size;
 }
 
 /// The bytes that an array's elements take, not counting repeats that a call broadcasts.

@@ -56,6 +56,13 @@ void stream_copy(const Geometry& out, const Geometry& x, const Side& from,
     Cursor<1> cursor(source.runs, begin);
     Writer writer(to, begin, true);
     while (begin < end) {
+      if (const Index rest = std::min(end - begin, cursor.rest_of_run());
+          rest * to.size >= 4 * tile_bytes) {
+        writer.write({source.data + cursor.offsets()[0], source.stride()}, rest);
+        cursor.advance(rest);
+        begin += rest;
+        continue;
+      }
       // A step that ends with a row is one call of the kernel, and not three.
       Index count = std::min(end - begin, writer.available());
       const Index further = count - cursor.rest_of_run();

@@ -26,6 +26,10 @@ class Sequences {
   }
 
   void reverse(Index begin, Index end, bool in_place) const {
+    if (!in_place && step_.runs.size() == 1) {
+      return reverse_rows(sequence(out_, begin, 0, sequence_stride(out_)),
+                          sequence(x_, begin, 0, sequence_stride(x_)), begin, end - begin);
+    }
     const auto [rows, row_strides] = step_.runs.inner();
     const Index patches = step_.runs.size() / rows;
     for (Index b = begin; b < end; ++b) {
@@ -41,16 +45,35 @@ class Sequences {
   [[gnu::noinline]] void stream(Index begin, Index end) const {
     const Flat to(out_.data, step_.size, out_.shape[batch_] * steps_, step_.size);
     Writer writer(to, begin * steps_, true);
-    for (Index b = begin; b < end; ++b) {
-      const Patch from = sequence(x_, b, 0, 0);
-      const Index reversed = length(b);
-      prefetch_beyond(from.data, steps_ * from.stride);
+    for (Index b = begin; b < end;) {
+      const Patch from = sequence(x_, b, 0, sequence_stride(x_));
+      // Short sequences go several to a step.
+      if (const Index rows = std::min(end - b, writer.available() / steps_); rows > 0) {
+        prefetch_beyond(from.data, rows * from.row_stride);
+        reverse_rows({writer.open(rows * steps_).data, step_.size, steps_ * step_.size}, from, b,
+                     rows);
+        writer.close(rows * steps_);
+        b += rows;
+        continue;
+      }
+      const Index reversed = length(b++);
       if (reversed > 0) writer.write({from.at(0, reversed - 1), -from.stride}, reversed);
       if (reversed < steps_) writer.write({from.at(0, reversed), from.stride}, steps_ - reversed);
     }
   }
 
  private:
+  /// For the sequences from `first` on, if each step is one element.
+  void reverse_rows(Patch to, Patch from, Index first, Index rows) const {
+    const Index stride = lengths_.size > 1 ? lengths_.strides[0] : 0;
+    kernels().reverse_prefixes(to, from, {rows, steps_, step_.size},
+                               {lengths_.data + first * stride, stride}, lengths_.type.size());
+  }
+
+  Index sequence_stride(const Geometry& array) const {
+    return lengths_.size > 1 ? array.strides[batch_] : 0;
+  }
+
   Shape step_shape() const {
     Shape shape = x_.shape;
     shape[time_] = shape[batch_] = 1;

@@ -104,7 +104,8 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
                Read(indices), Read(values), Read(zeros));
     });
   }
-  const bool stream = streams(bytes, same_as_grad >= 0);
+  const Streaming stream =
+      streams(bytes, same_as_grad >= 0) ? Streaming::by_kernel : Streaming::none;
   Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
     for (Index first = begin; first < end; first += tile) {
       for_each_output([&](const Flat& to, auto step) {

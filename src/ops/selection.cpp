@@ -1,8 +1,6 @@
 #include "ops/selection.hpp"
 
-#include <numeric>
-
-#include "ops/ports.hpp"
+#include <algorithm>
 
 namespace lanewise::detail {
 
@@ -30,19 +28,6 @@ AxisSelection::AxisSelection(const Check& check, const Arg& spread, const Arg& m
   if (packed->shape != needed) {
     check.fail_shape(packed, {"one like ", needed, ", with the selection along axis ", axis_});
   }
-}
-
-Index group_stretches(Flat& spread, Flat& mask, Flat& packed) {
-  const Index repeats = mask.run_of_stride(0);
-  if (repeats <= 1) return 1;
-  const Index size = spread.size;
-  const Index length =
-      std::gcd(repeats, std::gcd(spread.run_of_stride(size), packed.run_of_stride(size)));
-  // A long stretch is a run of its own, which the kernels skip or copy whole.
-  if (length == 1 || length * size > max_tiled_size) return 1;
-  for (Flat* flat : {&spread, &mask, &packed}) flat->runs.group(length);
-  spread.size = packed.size = length * size;
-  return length;
 }
 
 }  // namespace lanewise::detail

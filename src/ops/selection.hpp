@@ -43,8 +43,4 @@ class AxisSelection {
   int axis_;
 };
 
-/// Where the mask repeats over short stretches that both arrays hold contiguously, such as rows,
-/// makes each stretch one element of all three. Returns its length.
-Index group_stretches(Flat& spread, Flat& mask, Flat& packed);
-
 }  // namespace lanewise::detail

@@ -113,9 +113,9 @@ void copy_transposing(std::byte* to, std::byte* from, const Pairing& pair, int a
   };
 
   const Index bytes = 2 * pair.runs.size() * pair.size;
-  const bool streaming = streams(bytes, false) && thresholds().stream_stores &&
-                         StreamedTranspose::pays({to, across.strides[0], down.strides[0]},
-                                                 {down.extent, across.extent, pair.size});
+  const bool streaming =
+      streams(bytes, false) && StreamedTranspose::pays({to, across.strides[0], down.strides[0]},
+                                                       {down.extent, across.extent, pair.size});
   Chunks(execution, matrices.size() * bands, bytes).run([&](Index begin, Index end) {
     if (!streaming) return for_each_part(begin, end, kernels().copy);
     StreamedTranspose streamed;

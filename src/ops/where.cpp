@@ -3,6 +3,7 @@
 #include "ops/check.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/scalar.hpp"
+#include "ops/stretches.hpp"
 
 namespace lanewise {
 
@@ -35,6 +36,27 @@ class Selection {
   [[gnu::always_inline]] void run(const Flat& a, const Flat& b, const Execution& execution) const {
     const Flat mask = elementwise(mask_.array, out_.array);
     const Flat to = elementwise(out_.array, out_.array);
+    if (mask.stride() == 0) return run_on_stretches(mask, a, b, to, execution);
+    select(mask, a, b, to, execution);
+  }
+
+ private:
+  [[gnu::noinline]] void run_on_stretches(Flat mask, Flat a, Flat b, Flat to,
+                                          const Execution& execution) const {
+    const auto unless_repeated = [](Flat& side) {
+      return side.runs.rank == 1 && side.stride() == 0 ? nullptr : &side;
+    };
+    Flat* const array_a = unless_repeated(a);
+    Flat* const array_b = unless_repeated(b);
+    const Index length = group_stretches(mask, {&to, array_a, array_b});
+    std::array<StretchTile, 2> tiles;
+    if (array_a == nullptr) group_repeated(a, length, tiles[0]);
+    if (array_b == nullptr) group_repeated(b, length, tiles[1]);
+    select(mask, a, b, to, execution);
+  }
+
+  [[gnu::always_inline]] void select(const Flat& mask, const Flat& a, const Flat& b, const Flat& to,
+                                     const Execution& execution) const {
     const auto step = [&, kernel = kernels().where[to.size]](Index n, MaskSource selects, Source x,
                                                              Source y, Sink sink) {
       kernel(selects, x, y, n, sink, to.size);
@@ -42,7 +64,6 @@ class Selection {
     walk_all(execution, {bytes_, in_place_}, step, Write{to}, ReadMask{mask}, Read(a), Read(b));
   }
 
- private:
   const Check& check_;
   const Arg& mask_;
   const Arg& out_;

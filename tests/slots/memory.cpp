@@ -28,6 +28,7 @@ std::byte* Memory::allocate(std::string_view name, Index bytes, Index alignment)
   // aliasing each other in the low 12 bits of their addresses.
   Index gap = random_.chance(0.2) ? random_.between(1, cache_line / alignment) * alignment : 0;
   if (for_timing_) gap = std::ssize(buffers_) * 9 % 64 * cache_line;
+  if (edge == test::Edge::end) gap += -bytes & (alignment - 1);
 
   Buffer& buffer = buffers_.emplace_back(name, gap + bytes + margin, edge);
   buffer.start = edge == test::Edge::start ? gap : margin;

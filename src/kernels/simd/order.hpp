@@ -2,7 +2,6 @@
 
 // Comparisons of every dtype. Values stay in unsigned lanes, so that selecting them keeps each bit.
 
-#include "kernels/simd/padded.hpp"
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -26,6 +25,9 @@ inline constexpr U magnitude_bits = sign_bit<U> - 1;
 /// All ones in the lanes whose sign bit is set.
 template <class U>
 Vec<U> sign_of(Vec<U> x) {
+  // A comparison would go through a mask register and back.
+  if constexpr (has_mask_registers)
+    return xsimd::bitwise_cast<U>(as_signed(x) >> (8 * sizeof(U) - 1));
   return xsimd::bitwise_cast(signed_less(x, Vec<U>(U{0})));
 }
 
@@ -34,9 +36,9 @@ struct Order {
   using U = UintOf<T>;
 
   static Bool<U> less(Vec<U> a, Vec<U> b) {
-    // AVX2 compares only signed lanes.
-    if constexpr (std::is_unsigned_v<T>) return signed_less(a ^ sign_bit<U>, b ^ sign_bit<U>);
-    return signed_less(a, b);
+    if constexpr (std::is_signed_v<T>) return signed_less(a, b);
+    if constexpr (has_unsigned_compare) return a < b;
+    return signed_less(a ^ sign_bit<U>, b ^ sign_bit<U>);
   }
   static Bool<U> equal(Vec<U> a, Vec<U> b) { return a == b; }
 };
@@ -78,54 +80,5 @@ template <>
 struct Order<float16> : HalfOrder<0x7c00> {};
 template <>
 struct Order<bfloat16> : HalfOrder<0x7f80> {};
-
-/// Tests which elements lie outside an `Interval`, its `inverted` aside. Asking which lie inside
-/// would cost AVX2 an inversion.
-template <class U, bool Float>
-class Outside {
- public:
-  // Flipping the sign bit on both sides turns the unsigned comparison into a signed one.
-  explicit Outside(Interval interval)
-      : bias_(static_cast<U>(sign_bit<U> - interval.low)),
-        limit_(static_cast<U>(interval.span ^ sign_bit<U>)) {}
-
-  /// The test of the vectors from `first` on.
-  auto from(const std::byte* first) const {
-    return [this, first](Index j) {
-      Vec<U> key = load<U>(first + j * sizeof(U));
-      if constexpr (Float) key ^= sign_of(key) & magnitude_bits<U>;
-      return signed_less(limit_, key + bias_);
-    };
-  }
-
- private:
-  Vec<U> bias_;
-  Vec<U> limit_;
-};
-
-/// The words of a comparison of `x` with an interval, as `MaskWords` gives those of a mask.
-template <class U, bool Float>
-class IntervalWords {
- public:
-  IntervalWords(Source x, Interval interval) : outside_(interval), x_(x), interval_(interval) {}
-
-  Word operator()(Index i, Whole /*left*/) const {
-    return test_word<U>(outside_.from(x_.at(i))) ^ (interval_.inverted ? 0 : all_set);
-  }
-
-  Word operator()(Index i, Index left) const { return tail(x_.at(i), interval_, left); }
-
- private:
-  [[gnu::noinline, gnu::flatten]] static Word tail(const std::byte* from, Interval interval,
-                                                   Index left) {
-    Padded padded;
-    const IntervalWords words(padded.fill(from, left, word_bits, sizeof(U)), interval);
-    return words(0, Whole{}) & low_bits(left);
-  }
-
-  Outside<U, Float> outside_;
-  Source x_;
-  Interval interval_;
-};
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -31,21 +31,17 @@ Vec<T> load(const std::byte* from, Whole /*left*/ = {}) {
   return xsimd::bitwise_cast<T>(Vec<u8>::load_unaligned(reinterpret_cast<const u8*>(from)));
 }
 
-// Tails are rare and come in every kernel, so their loads and stores stay out of line.
-[[gnu::noinline]] inline Vec<u8> load_up_to(const std::byte* from, Index bytes) {
-  if (bytes >= vector_bytes) return load<u8>(from);
-  return bytes > 0 ? load_partial(from, bytes) : Vec<u8>(u8{0});
-}
-
-/// Lanes from `left` on are zero.
-template <class T>
-Vec<T> load(const std::byte* from, Index left) {
-  return xsimd::bitwise_cast<T>(load_up_to(from, left * Index{sizeof(T)}));
-}
-
 template <class T>
 void store(std::byte* to, Vec<T> vector, Whole /*left*/ = {}) {
   xsimd::bitwise_cast<u8>(vector).store_unaligned(reinterpret_cast<u8*>(to));
+}
+
+// Without mask registers a partial vector takes many instructions. Tails are rare and come in every
+// kernel, so these two stay out of line.
+
+[[gnu::noinline]] inline Vec<u8> load_up_to(const std::byte* from, Index bytes) {
+  if (bytes >= vector_bytes) return load<u8>(from);
+  return bytes > 0 ? load_partial(from, bytes) : Vec<u8>(u8{0});
 }
 
 [[gnu::noinline]] inline void store_up_to(std::byte* to, const Vec<u8>& vector, Index bytes) {
@@ -53,9 +49,47 @@ void store(std::byte* to, Vec<T> vector, Whole /*left*/ = {}) {
   if (bytes > 0) store_partial(to, vector, bytes);
 }
 
+/// Lanes from `left` on are zero.
+template <class T>
+Vec<T> load(const std::byte* from, Index left) {
+  const Index bytes = left * Index{sizeof(T)};
+  return xsimd::bitwise_cast<T>(has_mask_registers
+                                    ? load_partial(from, clamped(bytes, 0, vector_bytes))
+                                    : load_up_to(from, bytes));
+}
+
 template <class T>
 void store(std::byte* to, Vec<T> vector, Index left) {
-  store_up_to(to, xsimd::bitwise_cast<u8>(vector), left * Index{sizeof(T)});
+  const Index bytes = left * Index{sizeof(T)};
+  const Vec<u8> data = xsimd::bitwise_cast<u8>(vector);
+  if (has_mask_registers) return store_partial(to, data, clamped(bytes, 0, vector_bytes));
+  store_up_to(to, data, bytes);
+}
+
+struct CachedStore {
+  void operator()(std::byte* to, auto vector, auto left) const { store(to, vector, left); }
+};
+
+/// Streams whole vectors, which have to be aligned.
+struct StreamStore {
+  void operator()(std::byte* to, auto vector, Index left) const { store(to, vector, left); }
+  void operator()(std::byte* to, auto vector, Whole /*left*/) const {
+    stream_store(to, xsimd::bitwise_cast<u8>(vector));
+  }
+};
+
+/// Calls `loop(put)` with the kind of store that `out` asks for.
+void with_stores(Sink out, auto loop) {
+  if constexpr (has_stream_stores) {
+    if (out.streamed) return loop(StreamStore{});
+  }
+  loop(CachedStore{});
+}
+
+template <Index Lines>
+void prefetch_lines(const std::byte* first) {
+#pragma GCC unroll 8
+  for (Index line = 0; line < Lines; ++line) __builtin_prefetch(first + line * cache_line);
 }
 
 /// Unrolling the portable tier's lanes as well would gain little, and take minutes to compile.

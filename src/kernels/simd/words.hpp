@@ -51,7 +51,9 @@ class MaskWords {
   Word operator()(Index i, Whole left) const { return read(i, left); }
 
   /// Bits from `left` on are clear.
-  Word operator()(Index i, Index left) const { return tail(*this, i, left); }
+  Word operator()(Index i, Index left) const {
+    return has_mask_registers ? read(i, left) & low_bits(left) : tail(*this, i, left);
+  }
 
  private:
   // By value: if its address were taken, every store would force the loop to reload the members.
@@ -73,6 +75,8 @@ class MaskWords {
   Word read_bits(const std::byte* from, Index left) const {
     const Index bytes = (shift_ + left + 7) / 8;
     if (bytes > 8) return read_bits(from, Whole{});
+    if (has_mask_registers)
+      return xsimd::bitwise_cast<u64>(load<u8>(from, bytes)).first() >> shift_;
     return (bytes == 8 ? load_scalar<Word>(from) : load_short(from, bytes)) >> shift_;
   }
 
@@ -89,6 +93,47 @@ auto with_words(MaskSource mask, auto loop) {
   return loop(MaskWords({mask.data, MaskSource::Form::bits, 0, mask.inverted}));
 }
 
+/// Calls `visit(i, word, left)` for each word of `n` entries that selects anything.
+void for_each_selecting_word(auto words, Index n, auto visit) {
+  constexpr Index span_words = 64;
+  const Index whole = n - n % word_bits;
+  Index empty = span_words;  // in the span before
+  for (Index first = 0; first < whole; first += span_words * word_bits) {
+    const Index end = std::min(whole, first + span_words * word_bits);
+    // A branch on each word would mispredict, unless nearly all of them select.
+    if (std::exchange(empty, 0) <= 2) {
+      for (Index i = first; i < end; i += word_bits) {
+        const Word word = words(i, Whole{});
+        word != 0 ? visit(i, word, Whole{}) : void(++empty);
+      }
+      continue;
+    }
+    std::array<Word, span_words> listed;
+    std::array<Index, span_words> places;
+    Index count = 0;
+#pragma GCC unroll 2
+    for (Index i = first; i < end; i += word_bits) {
+      const Word word = words(i, Whole{});
+      listed[count] = word;
+      places[count] = i;
+      count += word != 0;
+    }
+    for (Index k = 0; k < count; ++k) visit(places[k], listed[k], Whole{});
+    empty = span_words - count;
+  }
+  if (whole == n) return;
+  if (const Word word = words(whole, n - whole); word != 0) visit(whole, word, n - whole);
+}
+
+/// Whether a word has at most two set bits, which are then its lowest and its highest.
+constexpr bool has_at_most_two(Word word) {
+  word &= word - 1;
+  return (word & (word - 1)) == 0;
+}
+
+constexpr Index lowest_set(Word word) { return std::countr_zero(word); }
+constexpr Index highest_set(Word word) { return word_bits - 1 - std::countl_zero(word); }
+
 inline void store_bits(std::byte* to, Word word, Whole /*left*/) { store_scalar(to, word); }
 
 inline void store_bits(std::byte* to, Word word, Index left) {
@@ -102,33 +147,40 @@ inline void store_bits(std::byte* to, Word word, Index left) {
 /// Conditions as bytes of 1 and 0.
 inline Vec<u8> ones_where(Bool<u8> bools) { return xsimd::bitwise_cast(bools) & u8{1}; }
 
+/// Calls `four(i, quarter)` for every `Step` elements of a quarter of `n`, to read four places side
+/// by side, and `one(i, left)` for those that are over. With little to write, one stream keeps too
+/// few cache misses in flight to use the memory's bandwidth.
+template <Index Step>
+void for_each_step_of_quarters(Index n, auto four, auto one) {
+  const Index quarter = n / (4 * Step) * Step;
+  for (Index i = 0; i < quarter; i += Step) four(i, quarter);
+  for_each_step<Step>(n - 4 * quarter, [&](Index i, auto left) { one(4 * quarter + i, left); });
+}
+
+/// The same with a `step(i, left)` for each place.
+template <Index Step>
+void for_each_step_of_quarters(Index n, auto step) {
+  const auto four = [&](Index i, Index quarter) {
+#pragma GCC unroll 1
+    for (Index k = 0; k < 4; ++k) step(k * quarter + i, Whole{});
+  };
+  for_each_step_of_quarters<Step>(n, four, step);
+}
+
 /// Writes the mask whose words are `words(i, left)`.
 void write_mask(auto words, Index n, MaskSink out) {
   if (out.packed) {
-    return for_each_step<word_bits>(
-        n, [&](Index i, auto left) { store_bits(out.data + (i >> 3), words(i, left), left); });
+    const auto one = [&](Index i, auto left) {
+      store_bits(out.data + (i >> 3), words(i, left), left);
+    };
+    return for_each_step_of_quarters<word_bits>(n, one);
   }
   for_each_step<word_bits>(n, [&](Index i, auto left) {
     const Word word = words(i, left);
     for_each_vector_of_word<u8>(left, [&](Index j, auto rest) {
-      store(out.data + i + j, ones_where(from_bits<u8>(word >> j)), rest);
+      store(out.data + i + j, ones_where(from_bits<u8>(word, j)), rest);
     });
   });
-}
-
-/// Reads four quarters side by side. With nothing to write, one stream keeps too few cache misses
-/// in flight to use the memory's bandwidth.
-Index count_set(auto words, Index n) {
-  const Index quarter = n / (4 * word_bits) * word_bits;
-  Index count = 0;
-  for (Index i = 0; i < quarter; i += word_bits) {
-#pragma GCC unroll 4
-    for (Index k = 0; k < 4; ++k) count += std::popcount(words(k * quarter + i, Whole{}));
-  }
-  for_each_step<word_bits>(n - 4 * quarter, [&](Index i, auto left) {
-    count += std::popcount(words(4 * quarter + i, left));
-  });
-  return count;
 }
 
 }  // namespace lanewise::LANEWISE_TIER

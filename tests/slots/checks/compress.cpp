@@ -92,11 +92,14 @@ void check::compress_bitmap(Trial& trial, active::compress_bitmap kernel) {
   const MaskInput x = draw_mask(trial, "x", n);
   const MaskInput mask = draw_mask(trial, "mask", n);
   const Array kept = reference::compress(x.values, mask.values);
-  const Index room = (n + 64 + 7) / 8;
+  const Index first_bit = trial.choose("first-bit", 0, trial.random().between(0, 7));
+  const Index room = (first_bit + n + 64 + 7) / 8;
   std::byte* const out = trial.memory().allocate("out", room);
-  expect(trial, MaskSink{out, true}, kept);
-  trial.memory().allow_bits(out, kept.size(), 8 * room);
-  trial.run_counting(n, kept.size(), [&] { return kernel(x.source, mask.source, n, out); });
+  for (Index i = 0; i < kept.size(); ++i)
+    trial.memory().expect_bit(out, first_bit + i, kept.is_set(i));
+  trial.memory().allow_bits(out, first_bit + kept.size(), 8 * room);
+  trial.run_counting(n, kept.size(),
+                     [&] { return kernel(x.source, mask.source, n, out, first_bit); });
 }
 
 }  // namespace lanewise::slots

@@ -138,19 +138,56 @@ void check::swap(Trial& trial, active::swap kernel) {
 
 void check::keep_band(Trial& trial, active::keep_band kernel) {
   const PatchShape shape = draw_shape(trial);
-  const Patch to = draw_output_patch(trial, "to", shape);
+  const bool streamed = is_lane_size(shape.size) && trial.sometimes("streamed");
+  const auto end_to_end = [&](std::string_view name) {
+    const Index row_bytes = shape.columns * shape.size;
+    return Patch{trial.memory().allocate(name, shape.rows * row_bytes,
+                                         trial.random().pick<Index>({1, shape.size, shape.size})),
+                 shape.size, row_bytes};
+  };
+  const Patch to = streamed ? end_to_end("to") : draw_output_patch(trial, "to", shape);
   const auto layout =
       trial.choose("from", {"rows", "rows", "rows", "in-place", "in-place", "in-place",
                             "one-element", "one-column", "one-row", "any"});
-  const Patch from = layout == "in-place" ? to : draw_patch(trial, "from", layout, shape);
+  const Patch from = streamed               ? end_to_end("from")
+                     : layout == "in-place" ? to
+                                            : draw_patch(trial, "from", layout, shape);
   const bool is_null = shape.size > 64 && trial.random().chance(0.5);
   const std::byte* const fill = is_null ? nullptr : trial.memory().allocate("fill", shape.size);
   const std::vector<Kept> kept = draw_band(trial, shape);
   expect_patch(trial, to, shape, [&](Index row, Index column) {
     return column >= kept[row].begin && column < kept[row].end ? from.at(row, column) : fill;
   });
-  const BandPatch patch{to, from, shape, place_items(trial, "kept", kept), fill};
+  const BandPatch patch{to, from, shape, place_items(trial, "kept", kept), fill, streamed};
   trial.run(shape.rows * shape.columns, [&] { kernel(patch); });
+}
+
+void check::reverse_prefixes(Trial& trial, active::reverse_prefixes kernel) {
+  const PatchShape shape = draw_shape(trial);
+  const Patch to = draw_output_patch(trial, "to", shape);
+  const Patch from =
+      draw_patch(trial, "from", trial.choose("from", {"rows", "rows", "rows", "any"}), shape);
+  const Index size = trial.choose("length-size", 4, trial.random().pick({4, 8}));
+  const Index stride = size * trial.choose("length-step", 1, trial.random().pick({1, 1, 3}));
+  std::byte* const lengths = trial.memory().allocate("lengths", (shape.rows - 1) * stride + size);
+  const std::vector<Kept> prefixes = draw_band(trial, shape);
+  for (Index row = 0; row < shape.rows; ++row) {
+    trial.memory().write(lengths + row * stride, &prefixes[row].end, size);
+  }
+  expect_patch(trial, to, shape, [&](Index row, Index column) {
+    const Index length = prefixes[row].end;
+    return from.at(row, column < length ? length - 1 - column : column);
+  });
+  trial.run(shape.rows * shape.columns, [&] { kernel(to, from, shape, {lengths, stride}, size); });
+}
+
+void check::stream_reversed(Trial& trial, active::stream_reversed kernel) {
+  const Index size = trial.choose("lane", 4, trial.random().pick({1, 2, 4, 8}));
+  const Index bytes = trial.length() / cache_line * cache_line;
+  const std::byte* const end = trial.memory().allocate("from", bytes) + bytes;
+  std::byte* const to = trial.memory().allocate("to", bytes, cache_line);
+  for (Index at = 0; at < bytes; at += size) trial.memory().expect(to + at, end - size - at, size);
+  trial.run(bytes, [&] { kernel(to, end, bytes, size); });
 }
 
 void check::stream(Trial& trial, active::stream kernel) {

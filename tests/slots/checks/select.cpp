@@ -4,6 +4,16 @@
 #include "slots/operands.hpp"
 
 namespace lanewise::slots {
+namespace {
+
+/// At times one that allows stream stores.
+Sink draw_streamable_sink(Trial& trial, Index n) {
+  if (!trial.sometimes("streamed")) return draw_sink(trial, "out", n);
+  const Index size = trial.type().size();
+  return {trial.memory().allocate("out", n * size, cache_line), size, true};
+}
+
+}  // namespace
 
 void check::expand(Trial& trial, active::expand kernel) {
   const Index n = trial.length();
@@ -14,7 +24,7 @@ void check::expand(Trial& trial, active::expand kernel) {
   const Input values = draw_source(trial, "values", draw_values(trial, stock));
   const Input others = draw_source(trial, "others", draw_values(trial, n));
   const bool in_place = others.is_writable() && trial.sometimes("in-place");
-  const Sink out = in_place ? others.sink() : draw_sink(trial, "out", n);
+  const Sink out = in_place ? others.sink() : draw_streamable_sink(trial, n);
   expect(trial, out, reference::masked_copy(values.values, mask.values, others.values));
   trial.run_counting(n, used, [&] {
     return kernel(values.source, stock, mask.source, others.source, n, out, size);
@@ -27,7 +37,7 @@ void check::where(Trial& trial, active::where kernel) {
   const MaskInput mask = draw_mask(trial, "mask", n);
   const Input a = draw_source(trial, "a", draw_values(trial, n));
   const Input b = draw_source(trial, "b", draw_values(trial, n));
-  Sink out = draw_sink(trial, "out", n);
+  Sink out = draw_streamable_sink(trial, n);
   const std::string_view over = trial.choose("over", {"nothing", "nothing", "a", "b", "b", "mask"});
   if (over == "a" && a.is_writable()) out = a.sink();
   if (over == "b" && b.is_writable()) out = b.sink();

@@ -1,0 +1,53 @@
+#pragma once
+
+// A pixel is an element of 2 or 3 lanes. Once each entry of its mask is repeated as often, the
+// kernels for lanes move it.
+
+#include "kernels/simd/bitmaps.hpp"
+
+namespace lanewise::LANEWISE_TIER {
+
+/// Fills a table from `make.operator()<U, Parts>()`, for elements of `Parts` lanes of U. Without
+/// vectors, a pixel moves faster as a block.
+template <class Kernel>
+consteval BySize<Kernel> by_size(auto make, Kernel* blocks) {
+  BySize<Kernel> table{{make.template operator()<u8, 1>(), make.template operator()<u16, 1>(),
+                        make.template operator()<u32, 1>(), make.template operator()<u64, 1>(),
+                        blocks, blocks, blocks, blocks, blocks}};
+  if constexpr (unrolled) {
+    table[3] = make.template operator()<u8, 3>();
+    table[6] = make.template operator()<u16, 3>();
+    table[12] = make.template operator()<u32, 3>();
+    table[16] = make.template operator()<u64, 2>();
+  }
+  return table;
+}
+
+/// Calls `step(first, count, lane_mask)` for spans of `n` pixels.
+template <int Parts>
+void for_each_span_of_pixels(MaskSource mask, Index n, auto step) {
+  constexpr Index span = 2048;
+  alignas(cache_line) std::array<std::byte, span * Parts / 8> repeats;
+  for (Index first = 0; first < n; first += span) {
+    const Index count = std::min(span, n - first);
+    tuned.repeat_mask(from_entry(mask, first), count, Parts, repeats.data());
+    step(first, count, plain_bitmap(repeats.data()));
+  }
+}
+
+/// Gives a repeated pixel the `repeat_count` copies that a repeated lane comes with.
+template <Index Size>
+class PixelCopies {
+ public:
+  Source of(Source pixels) {
+    if (pixels.stride != 0) return pixels;
+    tuned.copy({bytes_.data(), Size, 0}, {const_cast<std::byte*>(pixels.data), 0, 0},
+               {1, repeat_count, Size});
+    return {bytes_.data(), 0};
+  }
+
+ private:
+  alignas(cache_line) std::array<std::byte, repeat_count * Size> bytes_;
+};
+
+}  // namespace lanewise::LANEWISE_TIER
