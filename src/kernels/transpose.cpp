@@ -144,20 +144,24 @@ inline Patch stage(Patch from, Index bytes, Index columns, std::byte* staged) {
   alignas(cache_line) std::array<std::byte, max_staged_columns * tile_span> staged;
   const Index size = shape.size;
   const int log_padded = std::countr_zero(static_cast<u64>(step.padded));
-  const Index height = tile_span >> log_padded;
+
+  // The source goes on below a tile, unless its columns are so short that it goes on to the right.
+  const Index pitch = std::abs(from.stride);
+  const bool has_short_columns = pitch <= tile_span;
+  // Prefetching costs a tenth where the source is in the L2 cache already. Bytes and words take
+  // long enough to shuffle that the hardware keeps up, unless each column has a page of its own.
+  const bool is_large = shape.columns * pitch > (has_short_columns ? 16 << 10 : 256 << 10);
+  const bool prefetching = is_large && (size > 2 || pitch >= 4096);
 
   // Strides with a large power of two put many columns in one set of the cache. A narrower tile
   // avoids that for free, until its rows are under two cache lines long.
-  const Index fitting = lines_that_fit(from.stride);
+  const Index fitting = lines_that_fit(pitch);
   const bool staging = fitting < std::min(shape.columns, 2 * cache_line >> log_padded) &&
                        shape.rows * size >= vector_bytes;
-  const Index width = staging ? std::min(2 * height, max_staged_columns)
-                              : std::clamp(fitting, step.columns, height);
-
-  // The source goes on below a tile, unless its columns are so short that it goes on to the right.
-  // Prefetching costs a tenth where it is in the L2 cache already.
-  const bool has_short_columns = std::abs(from.stride) <= tile_span && shape.columns > width;
-  const bool prefetching = has_short_columns || shape.columns * std::abs(from.stride) > 256 << 10;
+  const Index height = tile_span >> log_padded;
+  const Index width = staging       ? std::min(2 * height, max_staged_columns)
+                      : prefetching ? std::clamp(fitting, step.columns, height)
+                                    : std::clamp<Index>(fitting / 2, step.columns, 64);
 
   // Tiles start on cache lines of `to`, if all its rows agree on where those are.
   const bool aligning =
