@@ -75,8 +75,9 @@ void reverse_short_rows(Patch to, Patch from, PatchShape shape) {
 
 void copy_reversed(const Patch& to, const Patch& from, const PatchShape& shape) {
   const Index bytes = shape.columns * shape.size;
-  // Without a shuffle instruction, only a rotation of two lanes beats single moves.
-  if (!unrolled && shape.size != sizeof(u32)) return copy_strided(to, from, shape);
+  // Without a shuffle instruction, only a byte swap or a rotation of a word beats single moves.
+  const bool by_words = bytes >= vector_bytes && (shape.size == 1 || shape.size == 4);
+  if (!unrolled && !by_words) return copy_strided(to, from, shape);
   if (bytes >= vector_bytes && is_lane_size(shape.size)) {
     with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
   } else if (bytes >= vector_bytes && 2 * shape.size <= vector_bytes && !has_mask_registers) {
