@@ -26,7 +26,7 @@ include(cmake/Tiers.cmake)
 lanewise_require(xsimd)
 
 add_library(lanewise)
-foreach(layer runtime ops nn c)
+foreach(layer base runtime walk ops nn c)
   lanewise_add_unit(lanewise ${layer} src/${layer}/*.cpp)
 endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)

@@ -19,10 +19,10 @@ function(lanewise_library_options target)
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
-# Adds the sources that match a pattern to a target, as one translation unit. Most of a file's
+# Adds the sources that match a pattern, in subfolders too, to a target, as one translation unit. Most of a file's
 # compile time goes into its headers, so this halves the build. -DCMAKE_UNITY_BUILD=OFF undoes it.
 function(lanewise_add_unit target unit pattern)
-  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${pattern})
   target_sources(${target} PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)

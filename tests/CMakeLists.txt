@@ -26,7 +26,9 @@ set_source_files_properties(support/main.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(lanewise-tests)
-lanewise_add_unit(lanewise-tests functions *_test.cpp)
+foreach(layer base runtime walk ops c)
+  lanewise_add_unit(lanewise-tests functions ${layer}/*_test.cpp)
+endforeach()
 lanewise_add_unit(lanewise-tests nn nn/*_test.cpp)
 lanewise_warnings(lanewise-tests)
 # In one unit, a test's local names hide the constants of other files.

@@ -1,4 +1,4 @@
-// Stands in for src/kernels/compare.cpp.
+// Stands in for kernels/masks/compare.cpp.
 
 #include "order.hpp"
 

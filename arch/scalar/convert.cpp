@@ -1,4 +1,4 @@
-// Stands in for src/kernels/convert.cpp.
+// Stands in for kernels/losses/convert.cpp.
 
 #include "loops.hpp"
 

@@ -1,4 +1,4 @@
-// The formulas of src/kernels/loss.cpp, an element at a time, and summed in the same order.
+// The formulas of kernels/losses/pair_loss.cpp, an element at a time, and summed in the same order.
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-// Stands in for src/kernels/minmax.cpp.
+// Stands in for kernels/minmax/minmax.cpp.
 
 #include "lanewise/minmax.hpp"
 #include "order.hpp"

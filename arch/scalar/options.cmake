@@ -9,7 +9,7 @@ target_compile_options(${objects} PRIVATE
 # The files of these names in this folder define all the same slots, so the generic ones would be
 # dead weight.
 get_target_property(sources ${objects} SOURCES)
-list(FILTER sources EXCLUDE REGEX "/src/kernels/(compare|convert|minmax)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/src/kernels/.*/(compare|convert|minmax)\\.cpp$")
 set_target_properties(${objects} PROPERTIES SOURCES "${sources}")
 
 # On Arm, GCC notes for each emulated vector of floats that it passed them differently before 10.1.

@@ -7,19 +7,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/index.hpp"
+#include "base/interval.hpp"
 #include "lanewise/dtype.hpp"
 
 namespace lanewise::detail {
-
-using Index = std::int64_t;
-
-inline constexpr Index cache_line = 64;
-
-/// `std::clamp` by value, which compiles to conditional moves where that one may branch.
-constexpr Index clamped(Index value, Index low, Index high) {
-  const Index raised = value < low ? low : value;
-  return raised > high ? high : raised;
-}
 
 /// Whether a vector has lanes of this size. Elements of any other size are "blocks".
 constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
@@ -100,15 +92,6 @@ inline MaskSource from_entry(MaskSource mask, Index first) {
 struct MaskSink {
   std::byte* data;
   bool packed;
-};
-
-/// Every comparison with a scalar, as a test of an integer key: `key - low <= span`, in unsigned
-/// arithmetic of the element's width. An integer is its own key. A float's key is its bits with a
-/// negative one's magnitude inverted, which puts numbers in order, and NaNs beyond both infinities.
-struct Interval {
-  std::uint64_t low;
-  std::uint64_t span;
-  bool inverted;
 };
 
 /// Rows of elements at any strides. A negative stride is how a reversal is asked for.

@@ -4,7 +4,7 @@
 
 #include "lanewise/mask_ops.hpp"
 #include "nn/shared.hpp"
-#include "ops/elements.hpp"
+#include "ops/copy/elements.hpp"
 
 namespace lanewise::nn {
 

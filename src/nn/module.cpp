@@ -2,7 +2,7 @@
 
 #include <typeinfo>
 
-#include "ops/elements.hpp"
+#include "ops/copy/elements.hpp"
 
 namespace lanewise::nn {
 

@@ -8,11 +8,11 @@
 #include <optional>
 #include <string>
 
+#include "base/check.hpp"
 #include "lanewise/list.hpp"
 #include "lanewise/operand.hpp"
 #include "lanewise/runtime.hpp"
 #include "lanewise/tensor.hpp"
-#include "ops/check.hpp"
 
 namespace lanewise::nn {
 using detail::Check;

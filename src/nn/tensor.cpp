@@ -8,7 +8,7 @@
 
 #include "lanewise/copy.hpp"
 #include "nn/shared.hpp"
-#include "ops/elements.hpp"
+#include "ops/copy/elements.hpp"
 
 namespace lanewise {
 namespace {

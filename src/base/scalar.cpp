@@ -1,0 +1,121 @@
+#include "base/scalar.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lanewise::detail {
+namespace {
+
+/// Holds every int64 and every uint64, and a little more.
+__extension__ using Wide = __int128;
+
+struct Range {
+  Wide low;
+  Wide high;
+};
+
+constexpr Range nothing{1, 0};
+
+/// The bits of +infinity, or 0 for a dtype that is no float.
+std::uint64_t infinity_of(DType dtype) {
+  if (dtype == DType::f16) return 0x7c00;
+  if (dtype == DType::bf16) return 0x7f80;
+  if (dtype == DType::f32) return 0x7f800000;
+  return dtype == DType::f64 ? 0x7ff0000000000000 : 0;
+}
+
+std::uint64_t sign_bit(ElementType type) { return std::uint64_t{1} << (8 * type.size() - 1); }
+
+Range integer_range(ElementType type) {
+  const Wide half = sign_bit(type);
+  const bool is_signed = type.dtype() >= DType::i8 && type.dtype() <= DType::i64;
+  return is_signed ? Range{-half, half - 1} : Range{0, 2 * half - 1};
+}
+
+double as_double(const Scalar& scalar) {
+  return std::visit([](auto value) { return static_cast<double>(value); }, scalar.value());
+}
+
+/// The ceiling and the floor: an empty range for a fraction. The scalar is no NaN.
+Range equal_integers(const Scalar& scalar) {
+  if (const auto* value = std::get_if<std::int64_t>(&scalar.value())) return {*value, *value};
+  if (const auto* value = std::get_if<std::uint64_t>(&scalar.value())) return {*value, *value};
+  const double value = std::clamp(as_double(scalar), -0x1p65, 0x1p65);
+  return {static_cast<Wide>(std::ceil(value)), static_cast<Wide>(std::floor(value))};
+}
+
+/// A double that rounds to a narrower float as the exact value would.
+double before_narrowing(const Scalar& scalar) {
+  const double nearest = as_double(scalar);
+  if (std::holds_alternative<double>(scalar.value()) || std::abs(nearest) < 0x1p53) return nearest;
+  // Rounding to odd, at a width that a double holds, keeps the second rounding right.
+  const Wide exact = equal_integers(scalar).low;
+  return static_cast<double>((exact & 0x7ff) == 0 ? exact : (exact & ~Wide{0x7ff}) | 0x800);
+}
+
+std::uint64_t float_bits(const Scalar& scalar, DType dtype) {
+  if (dtype == DType::f64) return std::bit_cast<std::uint64_t>(as_double(scalar));
+  const double value = before_narrowing(scalar);
+  if (dtype == DType::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  return dtype == DType::f16 ? float16::from(value).bits : bfloat16::from(value).bits;
+}
+
+/// The keys, as `Interval` defines them, of the floats that equal the rounded scalar.
+Range equal_float_keys(const Scalar& scalar, ElementType type) {
+  const std::uint64_t bits = float_bits(scalar, type.dtype());
+  const Wide magnitude = bits & ~sign_bit(type);
+  if (magnitude == 0) return {-1, 0};
+  const Wide key = (bits & sign_bit(type)) != 0 ? ~magnitude : magnitude;
+  return {key, key};
+}
+
+Range satisfying(Compare op, Range equal, Range all) {
+  if (op == Compare::less) return {all.low, equal.low - 1};
+  if (op == Compare::less_equal) return {all.low, equal.high};
+  if (op == Compare::greater) return {equal.high + 1, all.high};
+  if (op == Compare::greater_equal) return {equal.low, all.high};
+  return equal;
+}
+
+}  // namespace
+
+Interval interval_of(Compare op, const Scalar& value, ElementType type) {
+  const Wide infinity = infinity_of(type.dtype());
+  const Range all = infinity != 0 ? Range{~infinity, infinity} : integer_range(type);
+  Range keys = nothing;
+  if (!std::isnan(as_double(value))) {
+    keys =
+        satisfying(op, infinity != 0 ? equal_float_keys(value, type) : equal_integers(value), all);
+    keys = {std::max(keys.low, all.low), std::min(keys.high, all.high)};
+  }
+  const bool inverted = op == Compare::not_equal;
+  if (keys.low > keys.high) return {0, ~std::uint64_t{0}, !inverted};
+  return {static_cast<std::uint64_t>(keys.low), static_cast<std::uint64_t>(keys.high - keys.low),
+          inverted};
+}
+
+std::uint64_t encode(const Check& check, Name name, const Scalar& value, ElementType type,
+                     Overflow overflow) {
+  if (type.dtype() == DType::opaque) {
+    if (as_double(value) == 0) return 0;
+    check.fail({name, " is ", value, ", but for ", type, " needs to be 0 or a one-element array"});
+  }
+  if (const std::uint64_t infinity = infinity_of(type.dtype()); infinity != 0) {
+    const std::uint64_t bits = float_bits(value, type.dtype());
+    if ((bits & ~sign_bit(type)) == infinity && overflow == Overflow::error &&
+        std::isfinite(as_double(value))) {
+      check.fail({name, " is ", value, ", which overflows ", type,
+                  "; it needs to be nearer to 0, or an infinity"});
+    }
+    return bits;
+  }
+  const Range all = type == DType::boolean ? Range{0, 1} : integer_range(type);
+  const Range equal = std::isnan(as_double(value)) ? nothing : equal_integers(value);
+  if (equal.low != equal.high || equal.low < all.low || equal.low > all.high) {
+    check.fail({name, " is ", value, ", but for ", type, " needs to be an integer from ",
+                static_cast<std::int64_t>(all.low), " to ", static_cast<std::uint64_t>(all.high)});
+  }
+  return static_cast<std::uint64_t>(equal.low);
+}
+
+}  // namespace lanewise::detail

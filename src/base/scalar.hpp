@@ -1,0 +1,21 @@
+#pragma once
+
+// What a scalar means against an array of some dtype.
+
+#include "base/check.hpp"
+#include "base/interval.hpp"
+#include "lanewise/compare.hpp"
+
+namespace lanewise::detail {
+
+/// The elements x for which `x op value` holds.
+Interval interval_of(Compare op, const Scalar& value, ElementType type);
+
+/// What becomes of a finite scalar that is too large for a float dtype.
+enum class Overflow { error, infinity };
+
+/// The low bytes of `value` as an element of `type`. Any further bytes are zero.
+std::uint64_t encode(const Check& check, Name name, const Scalar& value, ElementType type,
+                     Overflow overflow = Overflow::error);
+
+}  // namespace lanewise::detail

@@ -1,0 +1,104 @@
+#include "ops/copy/elements.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "base/check.hpp"
+#include "lanewise/copy.hpp"
+#include "walk/fixed_cuts.hpp"
+
+namespace lanewise::detail {
+namespace {
+
+bool is_float(DType dtype) { return dtype >= DType::f16 && dtype <= DType::f64; }
+
+template <class Stored, class Number = Stored>
+void widen_from(const std::byte* from, std::span<double> to) {
+  const auto* element = reinterpret_cast<const Stored*>(from);
+  for (double& value : to) value = static_cast<double>(static_cast<Number>(*element++));
+}
+
+void widen(const std::byte* from, DType dtype, std::span<double> to) {
+  using enum DType;
+  if (dtype == boolean) return widen_from<std::uint8_t, bool>(from, to);
+  if (dtype == i8) return widen_from<std::int8_t>(from, to);
+  if (dtype == i16) return widen_from<std::int16_t>(from, to);
+  if (dtype == i32) return widen_from<std::int32_t>(from, to);
+  if (dtype == i64) return widen_from<std::int64_t>(from, to);
+  if (dtype == u8) return widen_from<std::uint8_t>(from, to);
+  if (dtype == u16) return widen_from<std::uint16_t>(from, to);
+  if (dtype == u32) return widen_from<std::uint32_t>(from, to);
+  if (dtype == u64) return widen_from<std::uint64_t>(from, to);
+  if (dtype == f64) return widen_from<double>(from, to);
+  convert_floats(from, dtype, std::ssize(to), std::as_writable_bytes(to).data(), f64);
+}
+
+void narrow(std::span<const double> from, std::byte* to, DType dtype) {
+  if (dtype == DType::f64) {
+    std::memcpy(to, from.data(), from.size_bytes());
+  } else {
+    convert_floats(std::as_bytes(from).data(), DType::f64, std::ssize(from), to, dtype);
+  }
+}
+
+/// The bits of a word that are not a float's sign. A word holds whole floats.
+std::uint64_t magnitude_bits(ElementType type) {
+  std::uint64_t signs = 0;
+  if (is_float(type.dtype())) {
+    const std::int64_t width = 8 * type.size();
+    for (std::int64_t bit = width - 1; bit < 64; bit += width) signs |= std::uint64_t{1} << bit;
+  }
+  return ~signs;
+}
+
+/// Stops at the first word that is not zero, which for a live row is nearly always its first.
+bool is_zero(const std::byte* row, std::int64_t bytes, std::uint64_t magnitude) {
+  std::uint64_t word = 0;
+  for (; bytes >= 8; row += 8, bytes -= 8) {
+    std::memcpy(&word, row, 8);
+    if ((word & magnitude) != 0) return false;
+  }
+  word = 0;
+  if (bytes > 0) std::memcpy(&word, row, static_cast<std::size_t>(bytes));
+  return (word & magnitude) == 0;
+}
+
+}  // namespace
+
+void require_float_target(const char* call, ElementType type) {
+  if (is_float(type.dtype())) return;
+  Check(call).fail_dtype({"the result", View(nullptr, type, {0})}, {"f16, bf16, f32 or f64"});
+}
+
+void convert(const char* call, const View& x, double scale, const MutableView& out) {
+  if (scale == 1 && x.type() == out.type()) return copy(x, out, {calling_thread});
+  require_float_target(call, out.type());
+  Check(call).numeric({"the tensor", x});
+
+  const auto* from = static_cast<const std::byte*>(x.data());
+  auto* to = static_cast<std::byte*>(out.data());
+  std::array<double, block_bytes / sizeof(double)> buffer;
+  for (Index first = 0; first < x.size(); first += std::ssize(buffer)) {
+    const auto block = std::span(buffer).first(std::min<Index>(buffer.size(), x.size() - first));
+    widen(from + first * x.type().size(), x.dtype(), block);
+    for (double& value : block) value *= scale;
+    narrow(block, to + first * out.type().size(), out.dtype());
+  }
+}
+
+void find_zero_rows(const View& x, const MutableView& out) {
+  if (out.size() == 0) return;
+  const std::int64_t row_bytes = x.size() / out.size() * x.type().size();
+  const std::uint64_t magnitude = magnitude_bits(x.type());
+  const auto* row = static_cast<const std::byte*>(x.data());
+  for (bool& zero : std::span(static_cast<bool*>(out.data()), out.size())) {
+    zero = is_zero(row, row_bytes, magnitude);
+    row += row_bytes;
+  }
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,94 @@
+#include "ops/losses/labels.hpp"
+
+#include <atomic>
+
+#include "walk/sum.hpp"
+
+namespace lanewise::detail {
+namespace {
+
+/// Returns the number of classes.
+Index check_arguments(const LossCall& call, const Arg& labels, const std::optional<View>& weights) {
+  const Shape& shape = call.x->shape;
+  if (shape.empty()) call.check.fail_shape(call.x, {"a last axis of classes"});
+  Shape leading;
+  for (int i = 0; i + 1 < shape.size(); ++i) leading.push_back(shape[i]);
+  const Index classes = shape[leading.size()];
+
+  call.check.i32_or_i64(labels);
+  if (labels->shape != leading) {
+    call.check.fail_shape(labels, {"that of x without its last axis (the classes), ", leading});
+  }
+  call.check_options(labels);
+  if (weights) {
+    const Arg arg("weights", *weights);
+    call.check_float(arg);
+    if (arg->shape != Shape{classes}) {
+      call.check.fail_shape(arg, {"one for each class of x, ", Shape{classes}});
+    }
+    call.check_apart(arg);
+  }
+  return classes;
+}
+
+}  // namespace
+
+Labels::Labels(const LossCall& call, const View& labels, const std::optional<View>& weights,
+               Index ignore_index)
+    : call_(call),
+      array_(Access::geometry(labels)),
+      weights_array_(geometry_of(weights)),
+      classes_(check_arguments(call, {"labels", labels}, weights)),
+      ignore_index_(ignore_index),
+      values_(array_, labels.dtype()),
+      mask_(call.mask(), labels.shape()),
+      weights_(weights_array_, DType::f64) {}
+
+double Labels::total_weight() const {
+  std::atomic<bool> has_stray = false;
+  const auto weigh_block = [&](Index first, Index n) {
+    LabelBatch block(*this, first, n);
+    if (block.count().first_stray >= 0) {
+      has_stray.store(true, std::memory_order_relaxed);
+      return 0.0;
+    }
+    if (!weights_) return static_cast<double>(block.count().counted);
+    return kernels_.sum_f64(reinterpret_cast<const std::byte*>(block.weigh()), n);
+  };
+  const double total = sum_pieces(
+      call_.execution, rows(), LabelBatch::max_rows, bytes_of(array_), [&](Index begin, Index end) {
+        return sum_blocks(begin, end, LabelBatch::max_rows, weigh_block);
+      });
+  if (has_stray) fail_stray();
+  return total;
+}
+
+void Labels::fail_stray() const {
+  for (Index first = 0;; first += LabelBatch::max_rows) {
+    const LabelBatch block(*this, first, std::min(LabelBatch::max_rows, rows() - first));
+    const Index row = block.count().first_stray;
+    if (row < 0) continue;
+    call_.check.fail({"labels has ", block.label(row), " at ", index_of(first + row, array_.shape),
+                      ", but needs one of the ", classes_,
+                      " classes of x, counted from 0, or ignore_index, ", ignore_index_});
+  }
+}
+
+LabelBatch::LabelBatch(const Labels& labels, Index first, Index rows)
+    : labels_(labels), rows_(rows) {
+  values_ = {labels.values_.read(first, rows, tile_.data()), labels.array_.type.size()};
+  Tile<max_rows> entries;
+  const auto count =
+      values_.stride == 4 ? labels.kernels_.count_labels_i32 : labels.kernels_.count_labels_i64;
+  count_ = count(values_.data, labels.mask_.read(first, rows, entries.data()), rows,
+                 labels.ignore_index_, labels.classes_, counted_.data());
+}
+
+const double* LabelBatch::weigh() {
+  std::fill_n(weights_.begin(), rows_, 0.0);
+  const OptionalArray& weights = labels_.weights_;
+  for_each_counted([&](Index row) { weights_[row] = weights ? weights->number(label(row)) : 1; });
+  return weights_.data();
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,120 @@
+#include "base/check.hpp"
+#include "lanewise/minmax.hpp"
+#include "walk/tally.hpp"
+#include "walk/walk.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+namespace {
+
+/// The least range that holds some arrays, so that one outside it need not be held against each.
+class Hull {
+ public:
+  /// Returns whether the array may overlap one that was added before.
+  bool add(const Geometry& array) {
+    // In bytes, where no sum wraps around.
+    const std::uint64_t begin = array.range_begin / 8;
+    const std::uint64_t end = begin + array.range_length / 8;
+    const bool meets = begin < end_ && begin_ < end;
+    begin_ = std::min(begin_, begin);
+    end_ = std::max(end_, end);
+    return meets;
+  }
+
+ private:
+  std::uint64_t begin_ = UINT64_MAX;
+  std::uint64_t end_ = 0;
+};
+
+/// Returns the output that is `grad` itself, which has to be written last, or else -1.
+Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
+                    const Items<MutableView>& outs) {
+  if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
+  Index same_as_grad = -1;
+  Hull hull;
+  for (Index k = 0; k < outs.size(); ++k) {
+    outs.visit(k, [&](const View& view) {
+      const Arg out({"outs", k}, view);
+      check.same_type(out, grad);
+      check.same_shape(out, winner);
+      check.writable(out);
+      check.apart(out, winner);
+      if (check.apart_or_same(out, grad)) same_as_grad = k;
+      if (!hull.add(out.array)) return;
+      for (Index earlier = 0; earlier < k; ++earlier) {
+        outs.visit(earlier, [&](const View& other) {
+          check.apart(out, {{"outs", earlier}, other});
+        });
+      }
+    });
+  }
+  return same_as_grad;
+}
+
+}  // namespace
+
+void route(const View& winner, const View& grad, const Outputs& outs, const Options& options) {
+  const Check check("route", options.execution);
+  const Arg winners("winner", winner);
+  const Arg gradient("grad", grad);
+  if (winner.dtype() != DType::u8 && winner.dtype() != DType::i32) {
+    check.fail_dtype(winners, {"u8 or i32"});
+  }
+  check.broadcasts(gradient, winners);
+  const Items<MutableView>& outputs = Access::views(outs);
+  const Index count = outputs.size();
+  const Index same_as_grad = check_outputs(check, winners, gradient, outputs);
+  const Index size = grad.type().size();
+  auto* const find = kernels().within[winner.dtype()];
+  auto* const select = kernels().where[size];
+  if (const auto bad = first_outlier(winners.array, count - 1, options.execution)) {
+    check.fail({"winner holds ", bad->value, " at position ", bad->position,
+                ", but needs values from 0 to ", count - 1, " for ", count, " outputs"});
+  }
+
+  const FoldedArray indices(winners.array);
+  const FoldedArray values = broadcast(gradient.array, winners.array);
+  const FoldedArray zeros = FoldedArray::repeated_bits(0, size, winner.size());
+  const Index bytes = bytes_of(winners.array) + (count + 1) * winner.size() * size;
+
+  // Each tile of the inputs is read from memory once, and stays in cache for every output. A
+  // shorter one would lose more to the fence that ends each streamed piece.
+  constexpr Index tile = 16384;
+  const auto for_each_output = [&](auto write) {
+    for (Index turn = same_as_grad + 1; turn <= same_as_grad + count; ++turn) {
+      const Index k = turn < count ? turn : turn - count;
+      // An output past what a u8 can name never wins.
+      const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
+                                ? Interval{0, UINT8_MAX, true}
+                                : Interval{static_cast<std::uint64_t>(k), 0, false};
+      const auto step = [&](Index n, Source index, Source value, Source zero, Sink sink) {
+        std::array<std::byte, tile / 8 + 1> won;
+        won[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+        find(index, is_k, n, {won.data(), true});
+        select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, n, sink, size);
+      };
+      write(outputs.visit(k, [](const View& out) { return FoldedArray(Access::geometry(out)); }),
+            step);
+    }
+  };
+  if (winner.size() <= tile) {
+    return for_each_output([&](const FoldedArray& to, auto step) {
+      walk_all(options.execution, {bytes / count, same_as_grad >= 0}, step, Write{to},
+               Read(indices), Read(values), Read(zeros));
+    });
+  }
+  const Streaming stream =
+      streams(bytes, same_as_grad >= 0) ? Streaming::by_kernel : Streaming::none;
+  Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += tile) {
+      for_each_output([&](const FoldedArray& to, auto step) {
+        walk(std::min(tile, end - first), step, Reader(indices, first), Reader(values, first),
+             Reader(zeros, first), Writer(to, first, stream));
+      });
+    }
+  });
+}
+
+}  // namespace lanewise

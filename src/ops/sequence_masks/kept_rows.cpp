@@ -1,0 +1,120 @@
+#include "ops/sequence_masks/kept_rows.hpp"
+
+#include <limits>
+
+#include "walk/tally.hpp"
+
+namespace lanewise::detail {
+namespace {
+
+Index saturating_subtract(Index a, Index b) {
+  Index difference = 0;
+  if (!__builtin_sub_overflow(a, b, &difference)) return difference;
+  return b > 0 ? std::numeric_limits<Index>::min() : std::numeric_limits<Index>::max();
+}
+
+Index value_at(const PerRow& bound, Index offset) {
+  if (bound.array == nullptr) return bound.constant;
+  return read_integer(bound.array->data + offset, bound.array->type.size());
+}
+
+/// Calls `visit(row, value)` along an array.
+void for_each_value(const PerRow& bound, Index offset, Index stride, Index rows, auto visit) {
+  const auto loop = [&, first = bound.array->data + offset](auto size) {
+    for (Index row = 0; row < rows; ++row) visit(row, read_integer(first + row * stride, size));
+  };
+  if (bound.array->type == DType::i32) return loop(std::integral_constant<Index, 4>{});
+  loop(std::integral_constant<Index, 8>{});
+}
+
+Kept intersect(Kept kept, Index first, Index last) {
+  const Index begin = clamped(first, kept.begin, kept.end);
+  return {begin, clamped(last + 1, begin, kept.end)};
+}
+
+/// After this many rows the band repeats, as it does for each head of an attention mask.
+Index period_of(const Runs<Band::tracks>& rows) {
+  Index period = 1;
+  Index size = 1;
+  for (int i = 0; i < rows.rank; ++i) {
+    size *= rows.axes[i].extent;
+    if (rows.axes[i].strides != Offsets<Band::tracks>{}) period = size;
+  }
+  return period;
+}
+
+}  // namespace
+
+KeptRows::KeptRows(const Band& band, Index first_row)
+    : band_(band),
+      cursor_(band.rows, first_row),
+      rows_(band.rows.size()),
+      first_(edge(band.left, -1)),
+      last_(edge(band.right, 1)),
+      unread_(rows_ - first_row) {}
+
+KeptRows::Edge KeptRows::edge(std::optional<Index> reach, Index sign) const {
+  // Beyond these columns, an edge stays outside the row whatever i is.
+  const Index before = -rows_;
+  const Index after = band_.columns * band_.depth;
+  if (!reach) return {0, 0, sign < 0 ? before : after};
+  const Index distance = sign * *reach;
+  return {saturating_subtract(before, distance), saturating_subtract(after, distance), distance};
+}
+
+void KeptRows::refill() {
+  next_ = 0;
+  if (repeats_) return;
+  ready_ = std::min(unread_, tile_rows);
+  if (unread_ > tile_rows) {
+    const Index period = period_of(band_.rows);
+    repeats_ = period <= tile_rows;
+    if (repeats_) ready_ -= ready_ % period;
+  }
+  unread_ -= ready_;
+  Kept* kept = tile_.data();
+  cursor_.for_each_patch(ready_, [&](Place at, const Place& strides, Index runs, Index rows) {
+    for (Index run = 0; run < runs; ++run, kept += rows) {
+      measure_run(at, rows, kept);
+      for (std::size_t track = 0; track < at.size(); ++track) at[track] += strides[track];
+    }
+  });
+}
+
+// The bounds that stay the same along the run are read once. Each other one takes a pass.
+void KeptRows::measure_run(const Place& at, Index rows, Kept* kept) const {
+  using enum Band::Track;
+  const Place& step = band_.rows.inner().strides;
+  const auto elements = [columns = band_.columns, depth = band_.depth](Index length) {
+    return clamped(length, 0, columns) * depth;
+  };
+  Kept steady{0, band_.columns * band_.depth};
+  if (step[lengths] == 0) steady.end = elements(value_at(band_.length, at[lengths]));
+  if (step[starts] == 0) steady.begin = clamped(value_at(band_.start, at[starts]), 0, steady.end);
+
+  const auto around = [=, first = first_, last = last_, first_i = at[diagonal],
+                       slope = step[diagonal]](Index row, Index offset) {
+    const Index i = first_i + row * slope;
+    kept[row] = intersect(steady, first(offset) + i, last(offset) + i);
+  };
+  if (!band_.left && !band_.right) {
+    std::fill_n(kept, rows, steady);
+  } else if (step[offsets] != 0) {
+    for_each_value(band_.offset, at[offsets], step[offsets], rows, around);
+  } else {
+    const Index offset = value_at(band_.offset, at[offsets]);
+    for (Index row = 0; row < rows; ++row) around(row, offset);
+  }
+  if (step[starts] != 0) {
+    for_each_value(band_.start, at[starts], step[starts], rows, [&](Index row, Index start) {
+      kept[row].begin = clamped(start, kept[row].begin, kept[row].end);
+    });
+  }
+  if (step[lengths] != 0) {
+    for_each_value(band_.length, at[lengths], step[lengths], rows, [&](Index row, Index length) {
+      kept[row].end = clamped(elements(length), kept[row].begin, kept[row].end);
+    });
+  }
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,217 @@
+#include "lanewise/sequence_mask.hpp"
+
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "base/check.hpp"
+#include "ops/sequence_masks/band.hpp"
+#include "walk/repeat.hpp"
+
+namespace lanewise {
+
+using namespace detail;
+
+namespace {
+
+Scalar lowest_of(ElementType type) {
+  const DType dtype = type.dtype();
+  if (dtype >= DType::f16 && dtype <= DType::f64) return -std::numeric_limits<double>::infinity();
+  if (dtype >= DType::i8 && dtype <= DType::i64) return Index{-1} << (8 * type.size() - 1);
+  return 0;
+}
+
+FoldedArray fill_of(const Check& check, const std::optional<Operand>& fill, const Arg& out) {
+  return fill ? repeat_fill(check, "fill", *fill, out)
+              : repeat_scalar(check, "fill", lowest_of(out->type), out);
+}
+
+/// Returns whether the call is in place.
+bool check_output(const Check& check, const Arg& x, const Arg& out) {
+  check.same_type(out, x);
+  check.writable(out);
+  return check.feeds(x, out);
+}
+
+PerRow integers(const Check& check, const Arg& array, const Arg& out) {
+  check.i32_or_i64(array);
+  check.apart(out, array);
+  return {.array = &array.array};
+}
+
+/// The four extents that `sequence_mask` reads its array as.
+struct Extents {
+  Index batch;
+  Index rows;
+  Index columns;
+  Index depth;
+};
+
+Extents split_axes(const Check& check, const Shape& shape, SequenceMode mode,
+                   const SequenceMaskOptions& options) {
+  const int rank = shape.size();
+  const int axis = check.axis("axis", options.axis, rank);
+  const int batch = options.batch ? check.axis("batch", *options.batch, rank) : -1;
+  if (batch >= axis) {
+    check.fail({"batch is axis ", batch, ", but needs to come before axis, which is ", axis});
+  }
+  int repeat = rank;
+  if (options.repeat_from_axis) {
+    if (options.batch) check.fail({"repeat_from_axis is given, but needs batch to be absent"});
+    if (mode != SequenceMode::sequence) {
+      check.fail({"repeat_from_axis is given, but needs mode to be sequence"});
+    }
+    repeat = check.axis("repeat_from_axis", *options.repeat_from_axis, rank);
+    if (repeat < axis) {
+      check.fail({"repeat_from_axis is axis ", repeat, ", but needs to be at or after axis, ",
+                  "which is ", axis});
+    }
+  }
+  const auto product = [&](int first, int last) {
+    return std::accumulate(shape.begin() + first, shape.begin() + last, Index{1},
+                           std::multiplies());
+  };
+  return {product(0, batch + 1), product(batch + 1, axis), product(axis, repeat),
+          product(repeat, rank)};
+}
+
+/// The strides of a track that does not move, at any rank.
+constexpr Strides still{0, 0, 0, 0, 0, 0, 0, 0};
+
+/// A band whose batch repeats the same rows, along which only one track moves.
+Band batched(const Extents& extents, const Runs<1>& rows, Band::Track track) {
+  Shape shape;
+  Strides moving;
+  const auto add_axis = [&](Index extent, Index stride) {
+    if (extent == 1) return;
+    shape.push_back(extent);
+    moving.push_back(stride);
+  };
+  add_axis(extents.batch, 0);
+  for (int i = rows.rank - 1; i >= 0; --i) add_axis(rows.axes[i].extent, rows.axes[i].strides[0]);
+  std::array<const Strides*, Band::tracks> tracks{&still, &still, &still, &still};
+  tracks[track] = &moving;
+  return {shape, tracks, extents.columns};
+}
+
+Band triangle(SequenceMode mode, const Extents& extents) {
+  Band band = batched(extents, Runs<1>(extents.rows, {1}), Band::diagonal);
+  const bool keeps_left = mode == SequenceMode::upper || mode == SequenceMode::upperdiag;
+  (keeps_left ? band.right : band.left) = 0;
+  if (mode == SequenceMode::upperdiag) band.offset.constant = -1;
+  if (mode == SequenceMode::lowerdiag) band.offset.constant = 1;
+  return band;
+}
+
+Band band_of_positions(const Check& check, SequenceMode mode, const Extents& extents,
+                       const SequenceMaskOptions& options, const Arg& out) {
+  const bool is_window = mode == SequenceMode::window;
+  if (!options.positions) {
+    check.fail({"positions is missing, but mode ",
+                is_window ? "window needs a centre" : "sequence needs a length", " for each row"});
+  }
+  const Arg positions("positions", *options.positions);
+  const PerRow values = integers(check, positions, out);
+  if (positions->size != extents.rows) {
+    check.fail_shape(positions, {extents.rows, " entries, one for each row"});
+  }
+  const Runs<1> rows(positions->shape, {&positions->strides}, 0);
+  if (rows.rank == max_rank && extents.batch != 1) {
+    check.fail({"positions has ", max_rank,
+                " axes of which no two are contiguous, but with a batch needs fewer; pass a "
+                "contiguous copy"});
+  }
+  Band band = batched(extents, rows, is_window ? Band::offsets : Band::lengths);
+  band.depth = extents.depth;
+  (is_window ? band.offset : band.length) = values;
+  if (is_window && options.radius >= 0) band.left = band.right = options.radius;
+  if (is_window && options.radius < 0) band.length.constant = 0;
+  return band;
+}
+
+Index exact_integer(const Check& check, Name name, const Scalar& scalar) {
+  if (const auto* value = std::get_if<Index>(&scalar.value())) return *value;
+  const View like(nullptr, DType::i64, {0});
+  return static_cast<Index>(repeat_scalar(check, name, scalar, {name, like}).literal);
+}
+
+/// `offset`, `starts` or `lengths` of `band_mask`, and how it moves along the axes of the rows.
+class Bound {
+ public:
+  Bound(const Check& check, Name name, const Operand* bound, const Shape& rows, const Arg& out) {
+    if (bound == nullptr) return;
+    const View* const view = Access::view(*bound);
+    if (view == nullptr) {
+      values_ = {.constant = exact_integer(check, name, Access::scalar(*bound))};
+      return;
+    }
+    const Arg array(name, *view);
+    values_ = integers(check, array, out);
+    bool fits = view->rank() <= rows.size();
+    for (int i = 0; fits && i < view->rank(); ++i) {
+      fits = array->shape[i] == 1 || array->shape[i] == rows[i];
+    }
+    if (!fits) check.fail_shape(array, {"to broadcast to ", rows, ", aligned from axis 0"});
+    strides_ = broadcast_strides(array.array, rows, 0);
+  }
+
+  const PerRow& values() const { return values_; }
+  const Strides* strides() const { return strides_ ? &*strides_ : &still; }
+
+ private:
+  PerRow values_;
+  std::optional<Strides> strides_;
+};
+
+void check_reach(const Check& check, Name name, std::optional<Index> reach) {
+  if (reach && *reach < 0) {
+    check.fail({name, " is ", *reach, ", but needs to be 0 or more, or absent for no bound"});
+  }
+}
+
+}  // namespace
+
+void sequence_mask(const View& x, SequenceMode mode, const MutableView& out,
+                   const SequenceMaskOptions& options) {
+  const Check check("sequence_mask", options.execution);
+  const Arg input("x", x);
+  const Arg result("out", out);
+  check.known("mode", mode, SequenceMode::lowerdiag);
+  check.same_shape(result, input);
+  const bool in_place = check_output(check, input, result);
+  const Extents extents = split_axes(check, x.shape(), mode, options);
+  const Band band = mode == SequenceMode::sequence || mode == SequenceMode::window
+                        ? band_of_positions(check, mode, extents, options, result)
+                        : triangle(mode, extents);
+  keep_band(band, input.array, fill_of(check, options.fill, result), result.array, in_place,
+            options.execution);
+}
+
+void band_mask(const View& x, const MutableView& out, const BandMaskOptions& options) {
+  const Check check("band_mask", options.execution);
+  const Arg input("x", x);
+  const Arg result("out", out);
+  if (out.rank() < 2) check.fail_shape(result, {"rank 2 or more, as [..., queries, keys]"});
+  const bool in_place = check_output(check, input, result);
+  check_reach(check, "left", options.left);
+  check_reach(check, "right", options.right);
+
+  const Index keys = out.shape()[out.rank() - 1];
+  const Shape rows(std::span(out.shape().begin(), out.rank() - 1));
+  Strides diagonal;
+  for (int i = 1; i <= rows.size(); ++i) diagonal.push_back(i == rows.size() ? 1 : 0);
+  const Bound offset(check, "offset", &options.offset, rows, result);
+  const Bound start(check, "starts", options.starts ? &*options.starts : nullptr, rows, result);
+  const Bound length(check, "lengths", options.lengths ? &*options.lengths : nullptr, rows, result);
+
+  Band band(rows, {&diagonal, offset.strides(), start.strides(), length.strides()}, keys);
+  band.left = options.left;
+  band.right = options.right;
+  band.offset = offset.values();
+  band.start = start.values();
+  if (options.lengths) band.length = length.values();
+  keep_band(band, input.array, fill_of(check, options.fill, result), result.array, in_place,
+            options.execution);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,131 @@
+#pragma once
+
+// A floating-point sum depends on where it is cut, so the losses cannot let ports choose their
+// steps. They ask for blocks by position instead. A block is used where it lies if it is one run of
+// the right dtype, and otherwise passes through a tile that the caller holds.
+
+#include <optional>
+
+#include "walk/ports.hpp"
+
+namespace lanewise::detail {
+
+inline constexpr Index block_bytes = 8192;
+/// Of f32, the narrowest type that is computed in.
+inline constexpr Index max_block_length = block_bytes / 4;
+
+template <Index Bytes = block_bytes>
+struct alignas(cache_line) Tile : std::array<std::byte, Bytes> {};
+
+/// An element of a float dtype.
+double read_float(const std::byte* element, DType dtype);
+
+/// Between two different float dtypes. Where neither is f32, `n` is at most a block of f64.
+void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* to, DType to_type);
+
+/// An array in logical order, whose elements are handed over in the dtype `seen_as`.
+class RandomAccessArray {
+ public:
+  RandomAccessArray(const Geometry& array, DType seen_as)
+      : flat_(array), stored_(array.type.dtype()), seen_as_(seen_as) {}
+
+  /// One element, as it is stored.
+  std::byte* element(Index position) const {
+    if (flat_.runs.rank == 1) return flat_.data + position * flat_.stride();
+    return flat_.data + Cursor<1>(flat_.runs, position).offsets()[0];
+  }
+
+  double number(Index position) const { return read_float(element(position), stored_); }
+
+  /// Whether these elements need no tile.
+  bool is_direct(Index position, Index n) const {
+    return stored_ == seen_as_ && is_run(position, n);
+  }
+
+  const std::byte* read(Index position, Index n, std::byte* tile) const {
+    if (is_direct(position, n)) return element(position);
+    fill_tile(position, n, tile);
+    return tile;
+  }
+
+  /// Where to write a block, which `close` then puts in its place.
+  std::byte* open(Index position, Index n, std::byte* tile) const {
+    return is_direct(position, n) ? element(position) : tile;
+  }
+
+  void close(Index position, Index n, const std::byte* block) const {
+    if (!is_direct(position, n)) write(position, n, block);
+  }
+
+  void write(Index position, Index n, const std::byte* tile) const;
+
+  /// Any number of elements.
+  void write_zeros(Index position, Index n) const;
+
+  DType stored() const { return stored_; }
+
+ private:
+  bool is_run(Index position, Index n) const {
+    const Index run = flat_.runs.inner().extent;
+    return flat_.stride() == flat_.size && (flat_.runs.rank == 1 || position % run + n <= run);
+  }
+
+  void fill_tile(Index position, Index n, std::byte* tile) const;
+
+  FoldedArray flat_;
+  DType stored_;
+  DType seen_as_;
+};
+
+/// An output that the caller may not have asked for. Then its blocks are null.
+class OptionalArray {
+ public:
+  OptionalArray(const Geometry* array, DType seen_as) {
+    if (array != nullptr) blocks_.emplace(*array, seen_as);
+  }
+
+  explicit operator bool() const { return blocks_.has_value(); }
+  const RandomAccessArray* operator->() const { return &*blocks_; }
+
+  std::byte* open(Index position, Index n, std::byte* tile) const {
+    return blocks_ ? blocks_->open(position, n, tile) : nullptr;
+  }
+
+  void close(Index position, Index n, const std::byte* block) const {
+    if (blocks_) blocks_->close(position, n, block);
+  }
+
+  void write_zeros(Index position, Index n) const {
+    if (blocks_) blocks_->write_zeros(position, n);
+  }
+
+ private:
+  std::optional<RandomAccessArray> blocks_;
+};
+
+/// A mask that is aligned with `shape` from axis 0. A null one is all set.
+class RandomAccessMask {
+ public:
+  RandomAccessMask(const Geometry* mask, const Shape& shape) {
+    if (mask != nullptr) flat_.emplace(*mask, shape, broadcast_strides(*mask, shape, 0));
+  }
+
+  static constexpr MaskSource all_set{nullptr, MaskSource::Form::all_clear, 0, true};
+
+  /// The tile has a byte for each entry.
+  MaskSource read(Index position, Index n, std::byte* tile) const {
+    return flat_ ? read_entries(position, n, tile) : all_set;
+  }
+
+  /// How many consecutive elements share each entry.
+  Index repeats() const { return flat_ ? flat_->run_of_stride(0) : 1; }
+
+  bool is_set(Index position) const;
+
+ private:
+  MaskSource read_entries(Index position, Index n, std::byte* tile) const;
+
+  std::optional<FoldedArray> flat_;
+};
+
+}  // namespace lanewise::detail
