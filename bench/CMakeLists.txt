@@ -1,13 +1,14 @@
 lanewise_require(benchmark)
 
-# The case list, and what else both programs need.
-add_library(lanewise-cases STATIC common/command_line.cpp)
-lanewise_add_unit(lanewise-cases cases cases/*.cpp)
-lanewise_warnings(lanewise-cases)
-target_include_directories(lanewise-cases PUBLIC .)
-target_link_libraries(lanewise-cases PUBLIC lanewise::lanewise)
+# What both programs share: the list of cases, the timer and the command line.
+add_library(lanewise-bench-core STATIC)
+lanewise_add_unit(lanewise-bench-core cases cases/*.cpp)
+lanewise_add_unit(lanewise-bench-core common common/*.cpp)
+lanewise_warnings(lanewise-bench-core)
+target_include_directories(lanewise-bench-core PUBLIC .)
+target_link_libraries(lanewise-bench-core PUBLIC lanewise::lanewise PRIVATE benchmark::benchmark)
 if(LANEWISE_OPENMP)
-  target_link_libraries(lanewise-cases PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(lanewise-bench-core PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
 # The flags that the kernels were built with go into each result file.
@@ -21,11 +22,13 @@ foreach(tier IN LISTS lanewise_tiers)
 endforeach()
 configure_file(sweep/build_info.hpp.in build_info.hpp @ONLY)
 
-add_library(lanewise-sweep STATIC
-  sweep/machine.cpp sweep/measure.cpp sweep/output.cpp sweep/plan.cpp)
+add_library(lanewise-sweep STATIC)
+foreach(part json measure plan tables)
+  lanewise_add_unit(lanewise-sweep sweep sweep/${part}.cpp)
+endforeach()
 lanewise_warnings(lanewise-sweep)
 target_include_directories(lanewise-sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(lanewise-sweep PUBLIC lanewise-cases benchmark::benchmark)
+target_link_libraries(lanewise-sweep PUBLIC lanewise-bench-core PRIVATE benchmark::benchmark)
 
 add_executable(lanewise-bench sweep/main.cpp)
 lanewise_warnings(lanewise-bench)

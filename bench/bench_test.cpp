@@ -1,9 +1,13 @@
 #include <algorithm>
+#include <chrono>
 #include <set>
 #include <sstream>
+#include <thread>
 
 #include "common/statistics.hpp"
+#include "common/timer.hpp"
 #include "support/catch.hpp"
+#include "sweep/json.hpp"
 #include "sweep/measure.hpp"
 
 namespace lanewise::bench {
@@ -154,6 +158,50 @@ TEST_CASE("a wrong result is not timed, and fails the run") {
   CHECK(verdict({measurements[0]}, errors) == 0);
   CHECK(verdict(measurements, errors) == 1);
   CHECK(errors.str() == "wrong result: broken/f32/size:16KiB/isa:scalar/threads:1\n");
+
+  std::ostringstream json;
+  write_json(json, measurements, server, {2, 1e-4, 1}, "short");
+  CHECK(json.str().find("\"error_occurred\": true") != std::string::npos);
+  CHECK(json.str().find(wrong.copy().name() + "_median") != std::string::npos);
+  CHECK(json.str().find(wrong.name() + "_median") == std::string::npos);
+}
+
+/// Adds `name` to `log` whenever it is selected. Each call sleeps for a millisecond.
+Timer sleeper(char name, std::string& log, double sample_seconds) {
+  return {{[name, &log] { log += name; },
+           [](Index calls) { std::this_thread::sleep_for(std::chrono::milliseconds(calls)); }},
+          sample_seconds};
+}
+
+TEST_CASE("a sample is long enough, and gives the time of one call") {
+  std::string log;
+  Timer timer = sleeper('a', log, 0.004);
+  timer.sample();
+  CHECK(timer.estimate() * timer.calls_per_sample() >= 0.004);
+  CHECK(timer.calls_per_sample() <= 4);
+  CHECK(timer.times().at(0) >= 0.001);
+  CHECK(timer.cpu_times().at(0) < timer.times().at(0));
+}
+
+TEST_CASE("each round samples every timer once, in a changing order") {
+  std::string log;
+  std::vector<Timer> timers{sleeper('a', log, 0), sleeper('b', log, 0), sleeper('c', log, 0)};
+  log.clear();
+  interleave(timers, {.count = 6});
+  REQUIRE(log.size() == 18);
+  std::set<std::string> orders;
+  for (std::size_t start = 0; start < log.size(); start += 3) orders.insert(log.substr(start, 3));
+  CHECK(orders.size() > 1);
+  for (const std::string& order : orders) {
+    CHECK(std::is_permutation(order.begin(), order.end(), "abc"));
+  }
+}
+
+TEST_CASE("slow rounds stop after a third") {
+  std::string log;
+  Timer timer = sleeper('a', log, 0);
+  interleave({&timer, 1}, {.count = 9, .seconds = 0.001});
+  CHECK(timer.times().size() == 3);
 }
 
 TEST_CASE("one disturbed repetition moves neither median nor spread") {

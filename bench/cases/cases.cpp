@@ -19,6 +19,10 @@ double Case::bytes_per_element(DType dtype) const {
   return static_cast<double>(probe.bytes) / static_cast<double>(probe.elements);
 }
 
+bool Case::is_among(std::initializer_list<std::string_view> names) const {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
 const std::vector<Case>& all_cases() {
   static const std::vector<Case> cases = [] {
     std::vector<Case> all;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,14 @@ struct Case {
 
   /// Bytes read plus written per element, with the mask half set.
   double bytes_per_element(DType dtype) const;
+
+  bool is_among(std::initializer_list<std::string_view> names) const;
 };
+
+/// How many elements make a working set of `bytes`, in whole words of a bit mask.
+inline Index elements_in(Index bytes, double bytes_per_element) {
+  return static_cast<Index>(bytes / bytes_per_element) / 64 * 64;
+}
 
 /// The one list that feeds every C++ benchmark.
 const std::vector<Case>& all_cases();

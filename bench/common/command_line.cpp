@@ -4,10 +4,13 @@
 
 #include <array>
 #include <charconv>
+#include <iostream>
 #include <regex>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
+
+#include "cases/inputs.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -54,6 +57,8 @@ Index CommandLine::number(const std::string& name, Index fallback, Index least, 
                               size_name(least) + " to " + size_name(most));
 }
 
+std::uint64_t CommandLine::seed() const { return number("seed", default_seed, 0, 999'999'999); }
+
 std::function<bool(const std::string&)> CommandLine::filter() const {
   try {
     return [pattern = std::regex(text("filter"))](const std::string& name) {
@@ -63,6 +68,24 @@ std::function<bool(const std::string&)> CommandLine::filter() const {
     throw std::invalid_argument("--filter is '" + text("filter") +
                                 "', which is not a regular expression: " + error.what());
   }
+}
+
+int Program::main(int argc, char** argv) && try {
+  switches.insert(switches.end(), {"help", "list"});
+  with_values.insert(with_values.end(), {"filter", "seed"});
+  const CommandLine options(argc, argv, switches, with_values);
+  if (!options.has("help")) return run(options);
+  std::cout << usage;
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << name << ": " << error.what() << '\n';
+  return 2;
+}
+
+std::string joined(const std::vector<std::string>& words, const std::string& between) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : between) + word;
+  return text;
 }
 
 std::string size_name(Index bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>
@@ -19,12 +20,30 @@ class CommandLine {
   std::string text(const std::string& name, const std::string& fallback = "") const;
   /// A whole number in [`least`, `most`], which may end in KiB, MiB or GiB.
   Index number(const std::string& name, Index fallback, Index least, Index most) const;
+  /// The value of `--seed`.
+  std::uint64_t seed() const;
   /// Tells whether a row's name contains a match of `--filter`.
   std::function<bool(const std::string&)> filter() const;
 
  private:
   std::map<std::string, std::string> values_;
 };
+
+/// A benchmark program. Each has `--help`, `--list`, `--filter` and `--seed` beside its own
+/// options.
+struct Program {
+  const char* name;
+  const char* usage;
+  std::vector<const char*> switches;
+  std::vector<const char*> with_values;
+  /// Returns the exit status.
+  int (*run)(const CommandLine& options);
+
+  /// Prints the usage or calls `run`. An exception becomes a message and the status 2.
+  int main(int argc, char** argv) &&;
+};
+
+std::string joined(const std::vector<std::string>& words, const std::string& between);
 
 /// "16KiB", "128MiB": the largest unit that divides `bytes`.
 std::string size_name(Index bytes);

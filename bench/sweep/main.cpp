@@ -5,7 +5,8 @@
 #include <system_error>
 
 #include "common/command_line.hpp"
-#include "sweep/output.hpp"
+#include "sweep/json.hpp"
+#include "sweep/tables.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -32,19 +33,13 @@ Preset preset_named(const std::string& name) {
 }
 
 int run(const CommandLine& options) {
-  if (options.has("help")) {
-    std::cout << usage;
-    return 0;
-  }
   const Machine machine = Machine::detect();
   const std::string preset_name = options.text("preset", "short");
   const Preset preset = preset_named(preset_name);
   const Index repetitions =
       options.number("repetitions", preset == Preset::short_run ? 5 : 9, 2, 1000);
   const Method method{
-      .repetitions = static_cast<int>(repetitions),
-      .seconds = 0.005,
-      .seed = static_cast<std::uint64_t>(options.number("seed", default_seed, 0, 999'999'999))};
+      .repetitions = static_cast<int>(repetitions), .seconds = 0.005, .seed = options.seed()};
   const Index largest = options.number("max-size", machine.largest_working_set(),
                                        smallest_working_set, 16 * kib * mib);
 
@@ -84,13 +79,7 @@ int run(const CommandLine& options) {
 }  // namespace lanewise::bench
 
 int main(int argc, char** argv) {
-  try {
-    return lanewise::bench::run({argc,
-                                 argv,
-                                 {"help", "list"},
-                                 {"preset", "out", "filter", "max-size", "repetitions", "seed"}});
-  } catch (const std::exception& error) {
-    std::cerr << "lanewise-bench: " << error.what() << '\n';
-    return 2;
-  }
+  using namespace lanewise::bench;
+  return Program{"lanewise-bench", usage, {}, {"preset", "out", "max-size", "repetitions"}, run}
+      .main(argc, argv);
 }

@@ -3,19 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <ostream>
 #include <span>
 #include <string>
 
 #include "common/command_line.hpp"
 #include "common/statistics.hpp"
+#include "common/timer.hpp"
 
 namespace lanewise::bench {
 namespace {
-
-using Run = benchmark::BenchmarkReporter::Run;
 
 /// Rewrites one line on a terminal, and elsewhere adds a mark to it at every tenth.
 class Progress {
@@ -48,101 +45,57 @@ class Progress {
   Index shown_ = 0;
 };
 
-/// Keeps the repetitions and their median, under the plain name of their row.
-struct Collector : benchmark::BenchmarkReporter {
-  std::map<std::string, std::vector<Run>> runs;
-
-  bool ReportContext(const Context&) override { return true; }
-
-  void ReportRuns(const std::vector<Run>& reported) override {
-    for (Run run : reported) {
-      if (run.run_type == Run::RT_Aggregate && run.aggregate_name != "median") continue;
-      run.run_name.min_time = run.run_name.repetitions = run.run_name.time_type = "";
-      runs[run.run_name.function_name].push_back(run);
-    }
-  }
-};
-
 void select_for(const Row& row) {
   if (row.of != nullptr) run_on(row.tier, row.threads);
 }
 
-void time_repetition(benchmark::State& state, const Row& row, const Workload& work,
-                     const std::string& level) {
-  select_for(row);
-  // Another row ran last: bring this one's arrays into the cache, and wake its threads.
-  if (level != "DRAM" || row.threads > 1) work.run(1);
-  while (state.KeepRunningBatch(state.max_iterations)) work.run(state.max_iterations);
-  state.SetItemsProcessed(state.iterations() * work.elements);
-  state.SetBytesProcessed(state.iterations() * work.bytes);
-  state.counters["elements"] = static_cast<double>(work.elements);
-  state.counters["bytes"] = static_cast<double>(work.bytes);
-  state.SetLabel(level);
+void record(const Timer& timer, Measurement& measurement) {
+  measurement.calls_per_repetition = timer.calls_per_sample();
+  measurement.times = timer.times();
+  measurement.cpu_times = timer.cpu_times();
+  measurement.elements_per_second = measurement.elements / median(timer.times());
+  measurement.bytes_per_second = measurement.bytes / median(timer.times());
+  measurement.spread = spread(timer.times());
 }
 
-void summarise(Measurement& measurement) {
-  std::vector<double> times;
-  for (const Run& run : measurement.runs) {
-    if (run.run_type == Run::RT_Iteration) times.push_back(run.GetAdjustedRealTime());
-  }
-  measurement.spread = spread(times);
-  measurement.elements_per_second = measurement.runs.back().counters.at("items_per_second");
-  measurement.bytes_per_second = measurement.runs.back().counters.at("bytes_per_second");
-}
-
-void hold_against(Measurement& measurement, const Measurement& copy) {
-  measurement.share_of_copy = measurement.bytes_per_second / copy.bytes_per_second;
-  for (Run& run : measurement.runs) {
-    run.counters["share_of_copy"] = run.counters.at("bytes_per_second") / copy.bytes_per_second;
-    run.counters["spread"] = measurement.spread;
-    run.counters["noisy"] = measurement.is_noisy() ? 1 : 0;
+void compare_with_copies(std::span<Measurement> batch) {
+  for (Measurement& measurement : batch) {
+    const std::string name = measurement.row.copy().name();
+    const auto copy = std::find_if(batch.begin(), batch.end(),
+                                   [&](const Measurement& one) { return one.row.name() == name; });
+    if (!copy->is_right) continue;
+    measurement.share_of_copy = measurement.bytes_per_second / copy->bytes_per_second;
   }
 }
 
 void measure_together(std::span<Measurement> batch, const Machine& machine, const Method& method,
                       Progress& progress) {
   Inputs inputs(method.seed);
+  std::vector<Timer> timers;
   for (Measurement& measurement : batch) {
     const Row& row = measurement.row;
     const Workload work = row.workload(inputs);
+    measurement.elements = work.elements;
+    measurement.bytes = work.bytes;
     select_for(row);
     measurement.is_right = work.verify();
-    progress.step(row);
-    // Google Benchmark also calls this while it settles on a number of iterations.
-    auto repetition = [&, work, steps_left = method.repetitions](benchmark::State& state) mutable {
-      if (steps_left-- > 0) progress.step(measurement.row);
-      if (!measurement.is_right) return state.SkipWithError("wrong result");
-      time_repetition(state, measurement.row, work, machine.level_of(measurement.row.size));
+    if (!measurement.is_right) continue;
+
+    const auto select = [&] {
+      progress.step(row);
+      select_for(row);
     };
-    benchmark::RegisterBenchmark(row.name().c_str(), std::move(repetition))
-        ->Repetitions(method.repetitions)
-        ->MinTime(method.seconds)
-        ->UseRealTime();
+    // The untimed call also wakes the row's threads.
+    const bool always_warm_up = machine.level_of(row.size) != "DRAM" || row.threads > 1;
+    timers.emplace_back(Contender{select, work.run, always_warm_up}, method.seconds);
   }
 
-  Collector collector;
-  benchmark::RunSpecifiedBenchmarks(&collector, "all");
-  benchmark::ClearRegisteredBenchmarks();
-
-  std::map<std::string, const Measurement*> by_name;
+  interleave(timers, {method.repetitions});
+  auto timer = timers.begin();
   for (Measurement& measurement : batch) {
-    by_name[measurement.row.name()] = &measurement;
-    measurement.runs = collector.runs.at(measurement.row.name());
-    if (measurement.is_right) summarise(measurement);
+    if (measurement.is_right) record(*timer++, measurement);
   }
-  for (Measurement& measurement : batch) {
-    const Measurement& copy = *by_name.at(measurement.row.copy().name());
-    if (measurement.is_right && copy.is_right) hold_against(measurement, copy);
-  }
-}
-
-// Google Benchmark takes this setting only as a flag, and keeps the program's name.
-void interleave_repetitions() {
-  static std::string program = "lanewise-bench";
-  static std::string flag = "--benchmark_enable_random_interleaving=true";
-  std::array<char*, 3> argv{program.data(), flag.data(), nullptr};
-  int argc = 2;
-  benchmark::Initialize(&argc, argv.data());
+  compare_with_copies(batch);
 }
 
 }  // namespace
@@ -151,7 +104,6 @@ bool Measurement::is_noisy() const { return spread > noisy_spread; }
 
 std::vector<Measurement> measure(const std::vector<Row>& rows, const Machine& machine,
                                  const Method& method, std::ostream& progress) {
-  interleave_repetitions();
   std::vector<Measurement> measurements;
   measurements.reserve(rows.size());
   for (const Row& row : rows) measurements.push_back({row});

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <benchmark/benchmark.h>
-
 #include <cstdint>
 #include <iosfwd>
 #include <vector>
@@ -17,23 +15,29 @@ struct Method {
   std::uint64_t seed;
 };
 
-/// The figures are medians over the repetitions.
 struct Measurement {
   Row row;
   /// A row that gave a wrong result is not timed.
   bool is_right = false;
+  /// Of one call.
+  Index elements = 0;
+  Index bytes = 0;
+  Index calls_per_repetition = 0;
+  /// Seconds a call in each repetition, by the wall clock and by the calling thread's CPU time.
+  std::vector<double> times{};
+  std::vector<double> cpu_times{};
+  // These come from the median time.
   double elements_per_second = 0;
   double bytes_per_second = 0;
+  /// 0 if this row or its copy was wrong.
   double share_of_copy = 0;
   double spread = 0;
-  /// Google Benchmark's records: each repetition, then the median.
-  std::vector<benchmark::BenchmarkReporter::Run> runs{};
 
   bool is_noisy() const;
 };
 
 /// Checks each row, then times it. Neighbours of one size and dtype share their inputs, and their
-/// repetitions are interleaved at random. Each row's copy has to be among them.
+/// repetitions are interleaved. Each row's copy has to be among them.
 std::vector<Measurement> measure(const std::vector<Row>& rows, const Machine& machine,
                                  const Method& method, std::ostream& progress);
 

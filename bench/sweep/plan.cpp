@@ -1,7 +1,6 @@
 #include "sweep/plan.hpp"
 
 #include <algorithm>
-#include <initializer_list>
 #include <set>
 #include <tuple>
 
@@ -14,10 +13,6 @@ constexpr Index density_size = 256 * kib;
 
 // Past this, only the chosen tier and the main dtypes run, or a huge cache would make a run long.
 constexpr Index largest_swept_in_full = 256 * mib;
-
-bool is_among(const Case& one, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), one.name) != names.end();
-}
 
 /// `first`, then `factor` times as much and so on, and `last`.
 std::vector<Index> ladder(Index first, Index factor, Index last) {
@@ -36,12 +31,12 @@ struct Sweep {
 
 Sweep short_sweep(const Case& one, DType dtype, Index largest) {
   const bool stands_for_its_family =
-      is_among(one, {"compare", "pack", "minimum4_winner", "compress", "compress_by_bits", "expand",
-                     "where", "reverse", "mirror_rgb", "causal_mask", "mse", "cross_entropy"});
+      one.is_among({"compare", "pack", "minimum4_winner", "compress", "compress_by_bits", "expand",
+                    "where", "reverse", "mirror_rgb", "causal_mask", "mse", "cross_entropy"});
   if (!stands_for_its_family || dtype != one.dtypes.front()) return {};
   Sweep sweep{ladder(smallest_working_set, 4, largest)};
-  sweep.densities = is_among(one, {"compress", "compress_by_bits", "expand"});
-  if (is_among(one, {"compress", "reverse", "cross_entropy"})) sweep.threaded_sizes = {largest};
+  sweep.densities = one.is_among({"compress", "compress_by_bits", "expand"});
+  if (one.is_among({"compress", "reverse", "cross_entropy"})) sweep.threaded_sizes = {largest};
   return sweep;
 }
 
@@ -61,7 +56,7 @@ void add_rows(std::vector<Row>& rows, const Case& one, DType dtype, const Sweep&
   if (sweep.sizes.empty()) return;
   const double bytes_per_element = one.bytes_per_element(dtype);
   const auto add = [&](Index size, const Density& density, const std::string& tier, Index threads) {
-    const Index elements = static_cast<Index>(size / bytes_per_element) / 64 * 64;
+    const Index elements = elements_in(size, bytes_per_element);
     if (elements < 2 * one.row || size > sweep.sizes.back()) return;
     rows.push_back({&one, dtype, size, elements, density, tier, static_cast<int>(threads)});
   };

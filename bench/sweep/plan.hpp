@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cases/cases.hpp"
-#include "sweep/machine.hpp"
+#include "common/machine.hpp"
 
 namespace lanewise::bench {
 

@@ -2,7 +2,7 @@
 add_executable(lanewise-peers
   contest.cpp main.cpp scoreboard.cpp targets.cpp rivals/intrinsics.cpp)
 lanewise_warnings(lanewise-peers)
-target_link_libraries(lanewise-peers PRIVATE lanewise-sweep)
+target_link_libraries(lanewise-peers PRIVATE lanewise-bench-core)
 
 # lanewise_add_rivals(BUILD SOURCES ... FLAGS ...) compiles the sources into the namespace BUILD.
 function(lanewise_add_rivals build)
@@ -10,7 +10,7 @@ function(lanewise_add_rivals build)
   set(objects lanewise-rivals-${build})
   add_library(${objects} OBJECT ${arg_SOURCES})
   lanewise_warnings(${objects})
-  target_link_libraries(${objects} PRIVATE lanewise-cases)
+  target_link_libraries(${objects} PRIVATE lanewise-bench-core)
   target_compile_definitions(${objects} PRIVATE NDEBUG LANEWISE_BUILD=${build})
   target_compile_options(${objects} PRIVATE ${arg_FLAGS})
   target_link_libraries(lanewise-peers PRIVATE ${objects})

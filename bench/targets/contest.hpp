@@ -76,8 +76,8 @@ struct Outcome {
 /// The first side whose result is wrong, or null.
 const Side* find_wrong(const Contest& contest, const std::string& tier);
 
-/// Each round times every side once, and the next starts with another side. Rivals that trail far
-/// behind in a first heat do not run, and slow rows may stop before `rounds`.
+/// Each round times every side once. Rivals that trail far behind in a first estimate do not run,
+/// and slow rows may stop before `rounds`.
 Outcome race(const Contest& contest, const Target& target, int rounds);
 
 }  // namespace lanewise::bench

@@ -36,12 +36,8 @@ void judge(const Target& target, Inputs& inputs, int rounds, Scoreboard& board) 
 }
 
 int run(const CommandLine& options) {
-  if (options.has("help")) {
-    std::cout << usage;
-    return 0;
-  }
   const auto rounds = static_cast<int>(options.number("rounds", 21, 1, 10'000));
-  const auto seed = options.number("seed", default_seed, 0, 999'999'999);
+  const auto seed = options.seed();
   std::vector<Target> targets = all_targets();
   std::erase_if(targets, [wanted = options.filter()](auto& one) { return !wanted(one.name); });
   if (targets.empty()) {
@@ -68,11 +64,6 @@ int run(const CommandLine& options) {
 }  // namespace lanewise::bench
 
 int main(int argc, char** argv) {
-  try {
-    return lanewise::bench::run(
-        {argc, argv, {"help", "list", "check"}, {"filter", "rounds", "seed"}});
-  } catch (const std::exception& error) {
-    std::cerr << "lanewise-peers: " << error.what() << '\n';
-    return 2;
-  }
+  using namespace lanewise::bench;
+  return Program{"lanewise-peers", usage, {"check"}, {"rounds"}, run}.main(argc, argv);
 }

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <initializer_list>
 #include <utility>
 
 #include "cases/cases.hpp"
-#include "sweep/machine.hpp"
+#include "common/machine.hpp"
 #include "targets/contest.hpp"
 #include "targets/rivals/rivals.hpp"
 
@@ -32,7 +31,7 @@ struct Call {
   /// With as many elements as make a working set of `bytes`.
   Call sized(Index bytes) const {
     const double each = case_named(case_name).bytes_per_element(dtype);
-    return {case_name, dtype, static_cast<Index>(bytes / each) / 64 * 64, density, threads};
+    return {case_name, dtype, elements_in(bytes, each), density, threads};
   }
 };
 
@@ -40,10 +39,6 @@ struct Call {
 Call call_in_cache(const Case& one, DType dtype) {
   const bool is_rgb = one.row > 0 && one.row % 3 == 0;
   return {one.name, dtype, is_rgb ? 3 * 128 * 128 : in_cache};
-}
-
-bool is_among(const Case& one, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), one.name) != names.end();
 }
 
 bool takes_logarithms(const Case& one) {
@@ -229,12 +224,12 @@ class Targets {
     for (const Case& one : all_cases()) {
       // The target is for contiguous f32. At 64 elements, 32,768 classes are `cross_entropy` again.
       if (one.dtypes.front() != f32 ||
-          is_among(one, {"copy_strided", "copy_transposed", "cross_entropy_32k"})) {
+          one.is_among({"copy_strided", "copy_transposed", "cross_entropy_32k"})) {
         continue;
       }
       const bool is_elementwise_or_compress =
           one.family == "masks" || one.family == "minmax" || one.name == "copy" ||
-          (one.family == "select" && !is_among(one, {"expand", "expand_by_bits", "masked_copy"}));
+          (one.family == "select" && !one.is_among({"expand", "expand_by_bits", "masked_copy"}));
       const double copies = is_elementwise_or_compress ? 6 : takes_logarithms(one) ? 30 : 15;
       add("small", {one.name, f32, 64, half_set, 0}, "", {Goal::time, copies}, copy_of_input);
     }

@@ -4,9 +4,12 @@ lanewise_add_unit(lanewise-slots driver *.cpp)
 foreach(shared guarded_buffer random settings)
   lanewise_add_unit(lanewise-slots driver ../support/${shared}.cpp)
 endforeach()
+# The benchmarks' timer needs nothing else of theirs, so it serves where they are not built.
+lanewise_add_unit(lanewise-slots driver ${PROJECT_SOURCE_DIR}/bench/common/timer.cpp)
 lanewise_add_unit(lanewise-slots checks checks/*.cpp)
 lanewise_warnings(lanewise-slots)
-target_include_directories(lanewise-slots PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(lanewise-slots PRIVATE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(lanewise-slots PRIVATE lanewise-reference)
 target_compile_definitions(lanewise-slots PRIVATE LANEWISE_SKIP_CODE=${skip_code})
 target_compile_options(lanewise-slots PRIVATE -O1)

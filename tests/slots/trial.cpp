@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "slots/timer.hpp"
+#include "common/statistics.hpp"
+#include "common/timer.hpp"
 
 namespace lanewise::slots {
 namespace {
@@ -132,7 +133,8 @@ void Trial::expect_equal(std::string_view what, Index actual, Index expected) co
 void Trial::fail(const std::string& fault) const { throw Failure(running + fault); }
 
 void Trial::time(Index elements, const std::function<void()>& call) {
-  std::vector<Contender> contenders;
+  constexpr double sample_seconds = 400e-6;
+  std::vector<bench::Timer> timers;
   std::vector<std::size_t> columns;
   std::set<std::uintptr_t> kernels;
   for (std::size_t i = 0; i < tiers_.size(); ++i) {
@@ -140,8 +142,7 @@ void Trial::time(Index elements, const std::function<void()>& call) {
     tier.activate();
     if (!kernels.insert(entry_.address()).second && !tier.is_native) continue;
     columns.push_back(i);
-    contenders.emplace_back([&](Index calls) {
-      tier.activate();
+    const auto run = [&](Index calls) {
       for (; calls > 0; --calls) {
         for (auto& [source, turns, next] : rotations_) {
           source->data = turns[next];
@@ -149,12 +150,13 @@ void Trial::time(Index elements, const std::function<void()>& call) {
         }
         call();
       }
-    });
+    };
+    timers.emplace_back(bench::Contender{[&] { tier.activate(); }, run}, sample_seconds);
   }
-  const std::vector<double> medians = nanoseconds_per_call(contenders);
+  bench::interleave(timers, {.count = 15});
   timings_.resize(tiers_.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    timings_[columns[i]] = medians[i] / std::max<Index>(elements, 1);
+    timings_[columns[i]] = 1e9 * bench::median(timers[i].times()) / std::max<Index>(elements, 1);
   }
 }
 

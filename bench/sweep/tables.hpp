@@ -1,7 +1,5 @@
 #pragma once
 
-#include <iosfwd>
-#include <string>
 #include <vector>
 
 #include "sweep/measure.hpp"
@@ -16,9 +14,5 @@ void print_summary(const std::vector<Measurement>& measurements, const Machine& 
 
 /// A line for each row.
 void print_rows(const std::vector<Measurement>& measurements, const Machine& machine);
-
-/// Google Benchmark's JSON, as docs/benchmark.md describes it.
-void write_json(std::ostream& out, const std::vector<Measurement>& measurements,
-                const Machine& machine, const Method& method, const std::string& preset);
 
 }  // namespace lanewise::bench

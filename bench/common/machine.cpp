@@ -1,4 +1,4 @@
-#include "sweep/machine.hpp"
+#include "common/machine.hpp"
 
 #include <benchmark/benchmark.h>
 #include <sys/utsname.h>

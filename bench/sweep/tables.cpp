@@ -1,11 +1,10 @@
-#include "sweep/output.hpp"
+#include "sweep/tables.hpp"
 
 #include <algorithm>
 #include <cstdio>
 #include <map>
 #include <set>
 
-#include "build_info.hpp"
 #include "common/command_line.hpp"
 #include "common/statistics.hpp"
 #include "lanewise/version.h"
@@ -13,17 +12,8 @@
 namespace lanewise::bench {
 namespace {
 
-// Raised only when a name or a field changes its meaning. New cases and fields do not raise it.
-constexpr int format_version = 1;
-
 constexpr int label_width = 23;
 constexpr int cell_width = 7;
-
-std::string joined(const std::vector<std::string>& words, const std::string& between) {
-  std::string text;
-  for (const std::string& word : words) text += (text.empty() ? "" : between) + word;
-  return text;
-}
 
 std::string label_of(const Row& row) { return row.case_name() + ' ' + name_of(row.dtype); }
 
@@ -131,36 +121,6 @@ void print_rows(const std::vector<Measurement>& measurements, const Machine& mac
                 one.bytes_per_second / 1e9, 100 * one.share_of_copy, 100 * one.spread,
                 one.is_noisy() ? " noisy" : "");
   }
-}
-
-void write_json(std::ostream& out, const std::vector<Measurement>& measurements,
-                const Machine& machine, const Method& method, const std::string& preset) {
-  const std::map<std::string, std::string> context{
-      {"format", std::to_string(format_version)},
-      {"version", LANEWISE_VERSION},
-      {"cpu", machine.cpu},
-      {"isa", machine.tier},
-      {"isas", joined(machine.tiers, " ")},
-      {"threads", std::to_string(machine.threads)},
-      {"compiler", build_compiler},
-      {"flags", build_flags},
-      {"preset", preset},
-      {"seed", std::to_string(method.seed)},
-  };
-  for (const auto& [key, value] : context) benchmark::AddCustomContext("lanewise_" + key, value);
-
-  benchmark::JSONReporter reporter;
-  reporter.SetOutputStream(&out);
-  reporter.ReportContext({});
-  Index family = 0;
-  for (const Measurement& one : measurements) {
-    // compare.py sorts by this index, which Google Benchmark restarts with every batch.
-    auto runs = one.runs;
-    for (auto& run : runs) run.family_index = family;
-    reporter.ReportRuns(runs);
-    ++family;
-  }
-  reporter.Finalize();
 }
 
 }  // namespace lanewise::bench
