@@ -51,13 +51,15 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  set(release ${PROJECT_SOURCE_DIR}/tests/compatibility/0.1.0)
   add_executable(lanewise-bench-tests bench_test.cpp)
+  target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
   lanewise_warnings(lanewise-bench-tests)
   target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
   add_test(NAME bench.parts COMMAND lanewise-bench-tests)
 
   add_test(NAME bench.program
-           COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:lanewise-bench>
+           COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:lanewise-bench> -DRELEASE=${release}
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/program_test.cmake)
   set_tests_properties(bench.parts bench.program PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <chrono>
+#include <fstream>
+#include <iomanip>
 #include <set>
 #include <sstream>
 #include <thread>
@@ -135,6 +137,25 @@ TEST_CASE("rows keep their names, and the full preset holds the short one") {
     CHECK(brief.contains(name));
   }
   CHECK(full.contains("count/bit/size:4MiB/isa:scalar/threads:1"));
+}
+
+TEST_CASE("the rows of release 0.1.0 are still there") {
+  std::vector<std::string> released;
+  std::ifstream list(LANEWISE_RELEASE "/bench-rows.txt"), json(LANEWISE_RELEASE "/bench.json");
+  for (std::string name; list >> name;) released.push_back(name);
+  for (std::string word; json >> word;) {
+    if (word == "\"run_name\":") json >> std::quoted(released.emplace_back());
+  }
+  REQUIRE(released.size() == 152);
+
+  // The file's rows of several threads are at its largest size.
+  std::set<std::string> names = names_in(Preset::full_run);
+  const auto all = [](const std::string&) { return true; };
+  for (const Row& row : plan(Preset::full_run, server, 256 * kib, all)) names.insert(row.name());
+  for (const std::string& name : released) {
+    INFO(name);
+    CHECK(names.contains(name));
+  }
 }
 
 TEST_CASE("a filtered row brings its copy") {

@@ -1,4 +1,5 @@
-# Runs lanewise-bench as a user would: cmake -DBENCH=<program> -P program_test.cmake
+# Runs lanewise-bench as a user would:
+# cmake -DBENCH=<program> -DRELEASE=<tests/compatibility/0.1.0> -P program_test.cmake
 
 function(expect status pattern)
   execute_process(COMMAND ${BENCH} ${ARGN}
@@ -33,6 +34,25 @@ expect_json(${row}_median benchmarks 5 name)
 expect_json("2048(\\.0*)?" benchmarks 5 elements)
 expect_json("16384(\\.0*)?" benchmarks 5 bytes)
 expect_json("[01](\\.0*)?" benchmarks 5 noisy)
+
+# Release 0.1.0 wrote the same six records first. Only what a run measures may differ.
+file(READ ${RELEASE}/bench.json released)
+foreach(record RANGE 5)
+  string(JSON field_count LENGTH "${released}" benchmarks ${record})
+  math(EXPR last "${field_count} - 1")
+  foreach(index RANGE ${last})
+    string(JSON field MEMBER "${released}" benchmarks ${record} ${index})
+    string(JSON wanted GET "${released}" benchmarks ${record} ${field})
+    if(field MATCHES "^iterations$|_time$|_per_second$|^share_of_copy$|^spread$|^noisy$|^label$")
+      set(wanted ".+")
+    endif()
+    expect_json("${wanted}" benchmarks ${record} ${field})
+  endforeach()
+endforeach()
+string(REGEX MATCHALL "lanewise_[a-z]+" fields "${released}")
+foreach(field IN LISTS fields)
+  expect_json(".+" context ${field})
+endforeach()
 
 expect(2 "--preset is 'long'; it needs short or full" --preset long)
 expect(2 "--max-size is '1KB'; it needs a whole number from 16KiB" --max-size 1KB)

@@ -1,3 +1,4 @@
+enable_language(C)
 lanewise_require(Catch2)
 find_package(Threads REQUIRED)
 if(NOT TARGET lanewise-reference)
@@ -65,6 +66,7 @@ foreach(name IN LISTS names)
     ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")
 endforeach()
 
+add_subdirectory(compatibility)
 add_subdirectory(slots)
 
 # A sanitizer brings its own allocator.
