@@ -9,11 +9,6 @@ set(scripts ${PROJECT_SOURCE_DIR}/tests/scripts)
 lanewise_add_example(quickstart)
 add_test(NAME example.quickstart COMMAND quickstart)
 set_tests_properties(example.quickstart PROPERTIES PASS_REGULAR_EXPRESSION "^4\\.5\n4\n3\n$")
-if(EXISTS ${PROJECT_SOURCE_DIR}/README.md)
-  add_test(NAME example.quickstart-in-readme
-           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/README.md
-                   -DSNIPPET=${CMAKE_CURRENT_SOURCE_DIR}/quickstart.cpp -P ${scripts}/contains.cmake)
-endif()
 
 lanewise_add_example(strip_spaces)
 add_test(NAME example.strip_spaces

@@ -68,6 +68,7 @@ endforeach()
 
 add_subdirectory(compatibility)
 add_subdirectory(slots)
+add_subdirectory(snippets)
 
 # A sanitizer brings its own allocator.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
