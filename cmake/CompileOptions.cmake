@@ -1,6 +1,7 @@
 # For every target of ours: the language, and the warnings.
 function(lanewise_warnings target)
-  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_EXTENSIONS OFF C_STANDARD 99 C_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
 endfunction()
 
@@ -19,14 +20,11 @@ function(lanewise_library_options target)
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
-# Adds the sources that match a pattern, in subfolders too, to a target, as one translation unit. Most of a file's
-# compile time goes into its headers, so this halves the build. -DCMAKE_UNITY_BUILD=OFF undoes it.
+# Adds the sources that match a pattern, in subfolders too, to a target. With LANEWISE_UNITY they
+# compile as one translation unit, because most of a file's compile time goes into its headers.
 function(lanewise_add_unit target unit pattern)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${pattern})
   target_sources(${target} PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${unit})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-  if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
-  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LANEWISE_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()

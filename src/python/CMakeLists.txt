@@ -1,11 +1,10 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# Small calls are all overhead, so this is built for speed, and as one unit, which inlines across
-# its files and parses nanobind once. A domain of its own keeps its types from other extensions.
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise ${sources})
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Small calls are all overhead, so this is built for speed, not size. A domain of its own keeps its
+# types from other extensions.
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise)
+lanewise_add_unit(_core binding *.cpp)
 lanewise_warnings(_core)
 target_link_libraries(_core PRIVATE lanewise Python::NumPy)
 # Another copy of lanewise in the process must not stand in for this one.

@@ -40,7 +40,7 @@ void gather_lanes(Patch to, Patch from, PatchShape shape) {
 }
 
 /// The bytes of a vector that hold the first `count` elements.
-inline Word element_bytes(Index count, Index size, Index stride) {
+[[maybe_unused]] inline Word element_bytes(Index count, Index size, Index stride) {
   Word bytes = (Word{1} << size) - 1;
   for (Index covered = stride; covered < word_bits; covered *= 2) bytes |= bytes << covered;
   return bytes & ~Word{0} >> (word_bits - count * stride);

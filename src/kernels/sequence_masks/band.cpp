@@ -133,7 +133,7 @@ class EdgeStream {
 };
 
 /// For a `streamed` patch of aligned lanes, whose rows are at least a cache line.
-[[gnu::flatten]] void stream_rows(const BandPatch& patch) {
+[[gnu::flatten, maybe_unused]] void stream_rows(const BandPatch& patch) {
   const auto [rows, columns, size] = patch.shape;
   const Index row_bytes = columns * size;
   const Index total = rows * row_bytes;
