@@ -1,45 +1,27 @@
 #include "base/check.hpp"
 
-#include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include "base/strides.hpp"
 
 namespace lanewise::detail {
 
-std::string to_string(Name name) {
-  std::string text = name.text;
-  if (name.index >= 0) text.append("[").append(std::to_string(name.index)).append("]");
-  return text;
+void Check::fail(Parts sentence) const { fail(unnamed, sentence); }
+
+void Check::fail(Name argument, Parts got, Parts needed) const {
+  refuse(argument, got, needed, Error::Kind::value, call_);
 }
 
-std::string to_string(const Scalar& scalar) {
-  std::array<char, 32> digits{};
-  const auto print = [&](auto value) { return std::to_chars(digits.begin(), digits.end(), value); };
-  return {digits.begin(), std::visit(print, scalar.value()).ptr};
+void Check::fail_value(Name argument, Part value, Parts needed) const {
+  fail(argument, {"is ", value}, needed);
 }
 
-std::string Check::message(std::initializer_list<Part> first,
-                           std::initializer_list<Part> rest) const {
-  std::string text = std::string(call_) + ": ";
-  for (const Part& part : first) text += part.text();
-  for (const Part& part : rest) text += part.text();
-  return text;
+void Check::fail_dtype(const Arg& arg, Parts needed) const {
+  refuse(arg.name, {"has dtype ", arg->type}, needed, Error::Kind::dtype, call_);
 }
 
-void Check::fail(std::initializer_list<Part> parts) const {
-  throw Error(Error::Kind::value, message(parts, {}));
-}
-
-void Check::fail_dtype(const Arg& arg, std::initializer_list<Part> needed) const {
-  throw Error(Error::Kind::dtype,
-              message({arg.name, " has dtype ", arg->type, ", but needs "}, needed));
-}
-
-void Check::fail_shape(const Arg& arg, std::initializer_list<Part> needed) const {
-  throw Error(Error::Kind::value,
-              message({arg.name, " has shape ", arg->shape, ", but needs "}, needed));
+void Check::fail_shape(const Arg& arg, Parts needed) const {
+  fail(arg.name, {"has shape ", arg->shape}, needed);
 }
 
 void Check::fail_other_type(const Arg& arg, const Arg& model) const {
@@ -51,12 +33,12 @@ void Check::fail_other_shape(const Arg& arg, const Arg& model) const {
 }
 
 void Check::fail_overlap(const Arg& out, const Arg& other, const char* alternative) const {
-  fail({out.name, " overlaps ", other.name, ", but needs to be memory of its own", alternative});
+  fail(out.name, {"overlaps ", other.name}, {"to be memory of its own", alternative});
 }
 
 void Check::fail_axis(Name name, Index axis, int rank) const {
-  if (rank == 0) fail({name, " is ", axis, ", but an array of rank 0 has no axes"});
-  fail({name, " is ", axis, ", but needs to be from ", -rank, " to ", rank - 1, " at rank ", rank});
+  if (rank == 0) fail(name, {"is ", axis, ", but an array of rank 0 has no axes"});
+  fail_value(name, axis, {"to be from ", -rank, " to ", rank - 1, " at rank ", rank});
 }
 
 unsigned Check::distinct_axes(const Axes& axes, int rank) const {
@@ -64,7 +46,7 @@ unsigned Check::distinct_axes(const Axes& axes, int rank) const {
   for (int i = 0; i < axes.size(); ++i) {
     const int named = axis({"axes", i}, axes[i], rank);
     if ((seen >> named & 1) != 0) {
-      fail({"axes ", axes, " name axis ", named, " twice, but need to be distinct"});
+      fail("axes", {axes, " name axis ", named, " twice, but need to be distinct"});
     }
     seen |= 1U << named;
   }
@@ -88,7 +70,8 @@ void Check::writable_strided(const Arg& out) const {
     if (extent == 1) continue;
     const Index stride = std::abs(out->strides[order[i]]);
     if (stride < span) {
-      fail({out.name, " overlaps itself, with shape ", out->shape, " and strides ", out->strides,
+      fail(out.name,
+           {"overlaps itself, with shape ", out->shape, " and strides ", out->strides,
             ", but each stride of an output needs to cover the span of the smaller ones"});
     }
     span += stride * (extent - 1);

@@ -2,23 +2,12 @@
 
 // Argument checks. A message reads "call: argument has what it got, but needs what it needed".
 
-#include <initializer_list>
-#include <string>
-
 #include "base/access.hpp"
+#include "base/fault.hpp"
 #include "base/index.hpp"
-#include "lanewise/error.hpp"
 #include "lanewise/runtime.hpp"
 
 namespace lanewise::detail {
-
-/// An argument's name, with its index if it is one of a list.
-struct Name {
-  Name(const char* name, Index position = -1) : text(name), index(position) {}
-
-  const char* text;
-  Index index;
-};
 
 /// A view or a mask under its name.
 struct Arg {
@@ -31,52 +20,23 @@ struct Arg {
   const Geometry& array;
 };
 
-std::string to_string(Name name);
-std::string to_string(const Scalar& scalar);
-
-/// A part of a message. It becomes text only when the message does.
-class Part {
- public:
-  Part(const char* text)
-      : value_(text),
-        print_([](const void* p) { return std::string(static_cast<const char*>(p)); }) {}
-
-  template <class T>
-  Part(const T& value) : value_(&value), print_(print<T>) {}
-
-  std::string text() const { return print_(value_); }
-
- private:
-  template <class T>
-  static std::string print(const void* pointer) {
-    const T& value = *static_cast<const T*>(pointer);
-    if constexpr (std::is_arithmetic_v<T>) {
-      return to_string(Scalar(value));
-    } else if constexpr (std::is_convertible_v<T, std::string>) {
-      return value;
-    } else {
-      return to_string(value);
-    }
-  }
-
-  const void* value_;
-  std::string (*print_)(const void*);
-};
-
-/// The checks of one call. Each returns, or throws `Error`. Passing one costs a compare or two, and
-/// a call to it would cost more than that.
+/// The checks of one call. Each returns, or throws `Error`. Most are inlined, since passing one
+/// takes a comparison or two, which is less than a function call.
 class Check {
  public:
   explicit Check(const char* call) : call_(call) {}
 
   Check(const char* call, const Execution& execution) : call_(call) {
     if (execution.max_threads >= 0) return;
-    fail({"max_threads is ", execution.max_threads, ", but needs to be positive, or 0 for no cap"});
+    fail_value("max_threads", execution.max_threads, {"to be positive, or 0 for no cap"});
   }
 
-  [[noreturn, gnu::cold]] void fail(std::initializer_list<Part> parts) const;
-  [[noreturn, gnu::cold]] void fail_dtype(const Arg& arg, std::initializer_list<Part> needed) const;
-  [[noreturn, gnu::cold]] void fail_shape(const Arg& arg, std::initializer_list<Part> needed) const;
+  /// For a fault that is not one argument's.
+  [[noreturn, gnu::cold]] void fail(Parts sentence) const;
+  [[noreturn, gnu::cold]] void fail(Name argument, Parts got, Parts needed = {}) const;
+  [[noreturn, gnu::cold]] void fail_value(Name argument, Part value, Parts needed) const;
+  [[noreturn, gnu::cold]] void fail_dtype(const Arg& arg, Parts needed) const;
+  [[noreturn, gnu::cold]] void fail_shape(const Arg& arg, Parts needed) const;
 
   [[gnu::always_inline]] void same_type(const Arg& arg, const Arg& model) const {
     if (arg->type != model->type) fail_other_type(arg, model);
@@ -88,7 +48,9 @@ class Check {
 
   /// For lengths, offsets and labels.
   void i32_or_i64(const Arg& arg) const {
-    if (arg->type != DType::i32 && arg->type != DType::i64) fail_dtype(arg, {"i32 or i64"});
+    if (arg->type != DType::i32 && arg->type != DType::i64) {
+      fail_dtype(arg, {DType::i32, " or ", DType::i64});
+    }
   }
 
   [[gnu::always_inline]] void rank_1(const Arg& arg) const {
@@ -104,11 +66,15 @@ class Check {
     if (arg->shape != to->shape) broadcasts_unequal(arg, to, alternative);
   }
 
-  /// Enumerators count from 0 to `last`. Other values come from casts and from C.
+  void in_range(Name name, Index value, Index low, Index high) const {
+    if (value < low || value > high) fail_value(name, value, {"to be from ", low, " to ", high});
+  }
+
+  /// Refuses a value that is no enumerator from 0 to `last`, as a cast or a C caller can make.
   template <class Enum>
   void known(Name name, Enum value, Enum last) const {
     if (static_cast<unsigned>(value) <= static_cast<unsigned>(last)) return;
-    fail({name, " is ", static_cast<int>(value), ", but needs to be one of its named values"});
+    fail_value(name, static_cast<int>(value), {"to be from ", Enum{}, " to ", last});
   }
 
   /// Returns the axis counted from the front.
@@ -117,7 +83,7 @@ class Check {
     return static_cast<int>(axis < 0 ? axis + rank : axis);
   }
 
-  /// Returns a bit for each axis.
+  /// Returns the axes as a set: bit i stands for axis i, counted from the front.
   unsigned distinct_axes(const Axes& axes, int rank) const;
 
   /// No two elements of an output may share memory.
@@ -129,20 +95,21 @@ class Check {
     if (overlap(out.array, other.array)) fail_overlap(out, other, "");
   }
 
-  /// Returns whether they are the very same view.
+  /// Refuses any overlap but that of the very same view, and returns whether it is that.
   [[gnu::always_inline]] bool apart_or_same(const Arg& out, const Arg& input) const {
     if (!overlap(out.array, input.array)) return false;
     if (!same_view(out.array, input.array)) fail_overlap(out, input, ", or the very same view");
     return true;
   }
 
-  /// An input of an element-wise call. Returns whether the call is in place on it.
+  /// Checks an input of an element-wise call against its output. Returns whether `out` is that
+  /// input.
   [[gnu::always_inline]] bool feeds(const Arg& input, const Arg& out) const {
     broadcasts(input, out);
     return apart_or_same(out, input);
   }
 
-  /// Whether the bounding ranges share a bit.
+  /// Whether the address ranges that the two arrays span, counted in bits, intersect.
   [[gnu::always_inline]] static bool overlap(const Geometry& a, const Geometry& b) {
     return (b.range_begin - a.range_begin < a.range_length && b.size != 0) ||
            (a.range_begin - b.range_begin < b.range_length && a.size != 0);
@@ -158,7 +125,6 @@ class Check {
   static bool same_view(const Geometry& a, const Geometry& b);
   void broadcasts_unequal(const Arg& arg, const Arg& to, const char* alternative) const;
   void writable_strided(const Arg& out) const;
-  std::string message(std::initializer_list<Part> first, std::initializer_list<Part> rest) const;
 
   const char* call_;
 };

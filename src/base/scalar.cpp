@@ -32,11 +32,8 @@ Range integer_range(ElementType type) {
   return is_signed ? Range{-half, half - 1} : Range{0, 2 * half - 1};
 }
 
-double as_double(const Scalar& scalar) {
-  return std::visit([](auto value) { return static_cast<double>(value); }, scalar.value());
-}
-
-/// The ceiling and the floor: an empty range for a fraction. The scalar is no NaN.
+/// The integers that equal a scalar, which must not be NaN. The range runs from its ceiling to its
+/// floor, so that it is empty for a fraction.
 Range equal_integers(const Scalar& scalar) {
   if (const auto* value = std::get_if<std::int64_t>(&scalar.value())) return {*value, *value};
   if (const auto* value = std::get_if<std::uint64_t>(&scalar.value())) return {*value, *value};
@@ -79,6 +76,10 @@ Range satisfying(Compare op, Range equal, Range all) {
 
 }  // namespace
 
+double as_double(const Scalar& scalar) {
+  return std::visit([](auto value) { return static_cast<double>(value); }, scalar.value());
+}
+
 Interval interval_of(Compare op, const Scalar& value, ElementType type) {
   const Wide infinity = infinity_of(type.dtype());
   const Range all = infinity != 0 ? Range{~infinity, infinity} : integer_range(type);
@@ -98,21 +99,22 @@ std::uint64_t encode(const Check& check, Name name, const Scalar& value, Element
                      Overflow overflow) {
   if (type.dtype() == DType::opaque) {
     if (as_double(value) == 0) return 0;
-    check.fail({name, " is ", value, ", but for ", type, " needs to be 0 or a one-element array"});
+    check.fail(name, {"is ", value, ", but for ", type, " needs to be 0 or a one-element array"});
   }
   if (const std::uint64_t infinity = infinity_of(type.dtype()); infinity != 0) {
     const std::uint64_t bits = float_bits(value, type.dtype());
     if ((bits & ~sign_bit(type)) == infinity && overflow == Overflow::error &&
         std::isfinite(as_double(value))) {
-      check.fail({name, " is ", value, ", which overflows ", type,
-                  "; it needs to be nearer to 0, or an infinity"});
+      check.fail(name, {"is ", value, ", which overflows ", type,
+                        "; it needs to be nearer to 0, or an infinity"});
     }
     return bits;
   }
   const Range all = type == DType::boolean ? Range{0, 1} : integer_range(type);
   const Range equal = std::isnan(as_double(value)) ? nothing : equal_integers(value);
   if (equal.low != equal.high || equal.low < all.low || equal.low > all.high) {
-    check.fail({name, " is ", value, ", but for ", type, " needs to be an integer from ",
+    check.fail(name,
+               {"is ", value, ", but for ", type, " needs to be an integer from ",
                 static_cast<std::int64_t>(all.low), " to ", static_cast<std::uint64_t>(all.high)});
   }
   return static_cast<std::uint64_t>(equal.low);

@@ -8,13 +8,15 @@
 
 namespace lanewise::detail {
 
+double as_double(const Scalar& scalar);
+
 /// The elements x for which `x op value` holds.
 Interval interval_of(Compare op, const Scalar& value, ElementType type);
 
 /// What becomes of a finite scalar that is too large for a float dtype.
 enum class Overflow { error, infinity };
 
-/// The low bytes of `value` as an element of `type`. Any further bytes are zero.
+/// The bits of `value` as an element of `type`, zero-extended. Fails if `type` cannot hold it.
 std::uint64_t encode(const Check& check, Name name, const Scalar& value, ElementType type,
                      Overflow overflow = Overflow::error);
 

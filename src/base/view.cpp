@@ -1,4 +1,4 @@
-// The constructors of views and masks, and the text of their parts.
+// The constructors of views and masks, and `to_string` for shapes and dtypes.
 
 #include "lanewise/view.hpp"
 
@@ -25,7 +25,8 @@ Index bounded_product(Index a, Index b) {
 void measure(const Check& check, Geometry& array, const Strides* strides) {
   const int rank = array.shape.size();
   if (strides != nullptr && strides->size() != rank) {
-    check.fail({"strides are ", *strides, ", but need one for each axis of shape ", array.shape});
+    check.fail("strides",
+               {"are ", *strides, ", but need one for each axis of shape ", array.shape});
   }
   array.strides = strides != nullptr ? *strides : Strides(std::span(array.shape.begin(), rank));
   array.size = 1;
@@ -34,7 +35,7 @@ void measure(const Check& check, Geometry& array, const Strides* strides) {
   Index dense = array.type.size();
   for (int i = rank - 1; i >= 0; --i) {
     const Index extent = array.shape[i];
-    if (extent < 0) check.fail({"shape is ", array.shape, ", but needs no negative extent"});
+    if (extent < 0) check.fail_value("shape", array.shape, {"no negative extent"});
     if (strides == nullptr) array.strides[i] = dense;
     if (extent > 1) {
       array.contiguous = array.contiguous && array.strides[i] == dense;
@@ -52,7 +53,9 @@ void measure(const Check& check, Geometry& array, const Strides* strides) {
   if (high - low > size_limit) {
     check.fail({"the span of shape ", array.shape, " at strides ", array.strides, " overflows"});
   }
-  if (array.data == nullptr) check.fail({"data is null, but shape ", array.shape, " is not empty"});
+  if (array.data == nullptr) {
+    check.fail("data", {"is null, but shape ", array.shape, " is not empty"});
+  }
   const std::uint64_t unit = array.packed ? 1 : 8;
   array.range_begin = reinterpret_cast<std::uintptr_t>(array.data) * 8 + low * unit;
   array.range_length = (high - low) * unit;
@@ -64,22 +67,24 @@ Geometry::Geometry(const void* first, ElementType element, const Shape& extents,
                    const Strides* steps)
     : data(static_cast<const std::byte*>(first)), type(element), shape(extents) {
   const Check check("View");
-  check.known("dtype", type.dtype(), DType::opaque);
+  if (type.dtype() < DType::boolean || type.dtype() > DType::opaque) {
+    check.fail_value("dtype", static_cast<int>(type.dtype()), {"to be one of its named values"});
+  }
   if (type.size() <= 0 || type.size() > size_limit) {
-    check.fail({"the element size is ", type.size(), ", but needs to be from 1 to 2^58"});
+    check.fail_value("the element size", type.size(), {"to be from 1 to 2^58"});
   }
   measure(check, *this, steps);
   if (size == 0 || type.dtype() == DType::opaque) return;
 
   const Index misaligned = type.size() - 1;
   if ((reinterpret_cast<std::intptr_t>(data) & misaligned) != 0) {
-    check.fail(
-        {"data is misaligned: ", type, " needs an address that is a multiple of ", type.size()});
+    check.fail("data",
+               {"is misaligned: ", type, " needs an address that is a multiple of ", type.size()});
   }
   for (int i = 0; !contiguous && i < shape.size(); ++i) {
     if (shape[i] > 1 && (strides[i] & misaligned) != 0) {
-      check.fail({"strides ", strides, " are misaligned: they count bytes, and ", type,
-                  " needs multiples of ", type.size()});
+      check.fail("strides", {strides, " are misaligned: they count bytes, and ", type,
+                             " needs multiples of ", type.size()});
     }
   }
 }
@@ -92,7 +97,7 @@ Geometry::Geometry(const void* base, std::int64_t offset, const Shape& extents,
       packed(true) {
   const Check check("Bits");
   if (offset < 0 || offset > size_limit) {
-    check.fail({"offset is ", offset, ", but needs to be from 0 to 2^58"});
+    check.fail_value("offset", offset, {"to be from 0 to 2^58"});
   }
   measure(check, *this, steps);
   if (size == 0) return;
@@ -102,7 +107,7 @@ Geometry::Geometry(const void* base, std::int64_t offset, const Shape& extents,
 }
 
 void fail_rank(std::size_t rank) {
-  Check("Shape").fail({"rank is ", rank, ", but needs to be at most ", max_rank});
+  Check("Shape").fail_value("rank", rank, {"to be at most ", max_rank});
 }
 
 void fail_too_large(std::uint64_t value) {
@@ -121,7 +126,7 @@ std::string list_to_string(std::span<const std::int64_t> values) {
 
 Mask::Mask(const View& bytes) : geometry_(bytes.geometry_) {
   if (bytes.dtype() != DType::boolean && bytes.dtype() != DType::u8) {
-    detail::Check("Mask").fail_dtype({"the mask", bytes}, {"bool or u8"});
+    detail::Check("Mask").fail_dtype({"the mask", bytes}, {DType::boolean, " or ", DType::u8});
   }
 }
 

@@ -2,34 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
-#include <string>
 #include <utility>
-#include <variant>
 
 namespace lanewise::c {
 namespace {
 
-using std::to_string;
+using detail::converting;
 
 static_assert(LW_MAX_RANK == max_rank);
 static_assert(LW_OPAQUE - LW_BOOL == static_cast<int>(DType::opaque));
 
-/// Runs a constructor that validates, and has its complaint name the argument.
-template <class Construct>
-auto named(const Name& name, Construct construct) {
-  try {
-    return construct();
-  } catch (const Error& error) {
-    refuse(name, "is invalid: " + std::string(reason_of(error)), error.kind());
-  }
-}
-
-ElementType type_of(const lw_view& view, const Name& name) {
+ElementType type_of(const lw_view& view, Name name) {
   if (view.dtype < LW_BOOL || view.dtype > LW_OPAQUE) {
-    const std::string got = view.dtype == LW_BIT ? "LW_BIT" : to_string(view.dtype);
-    refuse(name, "has dtype " + got + ", but needs one from LW_BOOL to LW_OPAQUE",
-           Error::Kind::dtype);
+    const auto got = view.dtype == LW_BIT ? detail::Part("LW_BIT") : detail::Part(view.dtype);
+    refuse(name, {"has dtype ", got}, {"one from LW_BOOL to LW_OPAQUE"}, Error::Kind::dtype);
   }
   if (view.dtype == LW_OPAQUE) return opaque(view.opaque_size);
   return static_cast<DType>(view.dtype - LW_BOOL);
@@ -37,62 +23,50 @@ ElementType type_of(const lw_view& view, const Name& name) {
 
 /// Calls `construct(shape)` or `construct(shape, strides)`.
 template <class Construct>
-auto with_layout(const lw_view& view, const Name& name, Construct construct) {
+auto with_layout(const lw_view& view, Name name, Construct construct) {
   if (view.rank < 0 || view.rank > max_rank) {
-    refuse(name, "has rank " + to_string(view.rank) + ", but needs 0 to " + to_string(max_rank));
+    refuse(name, {"has rank ", view.rank}, {"0 to ", max_rank});
   }
-  if (view.rank == 0 && view.shape[0] != 0) refuse(name, "has a shape, so it needs `rank` set");
+  if (view.rank == 0 && view.shape[0] != 0) refuse(name, {"has a shape, so it needs `rank` set"});
   const std::span shape(view.shape, static_cast<std::size_t>(view.rank));
   const std::span strides(view.strides, shape.size());
   if (!view.strided && std::any_of(strides.begin(), strides.end(), [](auto s) { return s != 0; })) {
-    refuse(name, "has strides, so it needs `strided` set");
+    refuse(name, {"has strides, so it needs `strided` set"});
   }
-  return named(name, [&] {
+  return converting(name, [&] {
     return view.strided ? construct(Shape(shape), Strides(strides)) : construct(Shape(shape));
   });
 }
 
-MutableBits bits_of(const lw_mask& mask, const Name& name) {
-  if (mask.view.dtype != LW_BIT) refuse(name, "needs dtype LW_BIT", Error::Kind::dtype);
+MutableBits bits_of(const lw_mask& mask, Name name) {
+  if (mask.view.dtype != LW_BIT) refuse(name, {"needs dtype LW_BIT"}, {}, Error::Kind::dtype);
   return with_layout(mask.view, name, [&](const Shape& shape, const auto&... strides) {
     return MutableBits(const_cast<void*>(mask.view.data), shape, mask.bit_offset, strides...);
   });
 }
 
-MutableMask bits_or_bytes_of(const lw_mask& mask, const Name& name) {
+MutableMask bits_or_bytes_of(const lw_mask& mask, Name name) {
   if (mask.view.dtype == LW_BIT) return bits_of(mask, name);
-  if (mask.bit_offset != 0) refuse(name, "has a bit_offset, which only dtype LW_BIT takes");
+  if (mask.bit_offset != 0) refuse(name, {"has a bit_offset, which only dtype LW_BIT takes"});
   const MutableView bytes = to_view(&mask.view, name);
-  return named(name, [&] { return MutableMask(bytes); });
+  return converting(name, [&] { return MutableMask(bytes); });
 }
 
-const lw_mask& output(const lw_mask* mask, const Name& name) {
-  if (required(mask, name).inverted) refuse(name, "is inverted, which only an input may be");
+const lw_mask& output(const lw_mask* mask, Name name) {
+  if (required(mask, name).inverted) refuse(name, {"is inverted, which only an input may be"});
   return *mask;
-}
-
-template <class Int>
-Int to_integer(const lw_value& value, const Name& name) {
-  if (value.kind == LW_VALUE_INT && std::in_range<Int>(value.data.i))
-    return static_cast<Int>(value.data.i);
-  if (value.kind == LW_VALUE_UINT && std::in_range<Int>(value.data.u))
-    return static_cast<Int>(value.data.u);
-  if (value.kind != LW_VALUE_INT && value.kind != LW_VALUE_UINT)
-    refuse(name, "needs an integer wrapped in lw_int()");
-  refuse(name, "needs an lw_int() from " + to_string(std::numeric_limits<Int>::min()) + " to " +
-                   to_string(std::numeric_limits<Int>::max()));
 }
 
 }  // namespace
 
-MutableView to_view(const lw_view* view, const Name& name) {
+MutableView to_view(const lw_view* view, Name name) {
   const ElementType type = type_of(required(view, name), name);
   return with_layout(*view, name, [&](const auto&... layout) {
     return MutableView(const_cast<void*>(view->data), type, layout...);
   });
 }
 
-std::optional<MutableView> to_optional_view(const lw_view* view, const Name& name) {
+std::optional<MutableView> to_optional_view(const lw_view* view, Name name) {
   if (view == nullptr) return std::nullopt;
   return to_view(view, name);
 }
@@ -109,74 +83,70 @@ lw_view from_view(const View& view) noexcept {
   return result;
 }
 
-Mask to_mask(const lw_mask* mask, const Name& name) {
+Mask to_mask(const lw_mask* mask, Name name) {
   const Mask plain = bits_or_bytes_of(required(mask, name), name);
   return mask->inverted ? ~plain : plain;
 }
 
-Bits to_bits(const lw_mask* mask, const Name& name) {
+Bits to_bits(const lw_mask* mask, Name name) {
   const Bits plain = bits_of(required(mask, name), name);
   return mask->inverted ? ~plain : plain;
 }
 
-MutableMask to_output_mask(const lw_mask* mask, const Name& name) {
+MutableMask to_output_mask(const lw_mask* mask, Name name) {
   return bits_or_bytes_of(output(mask, name), name);
 }
 
-MutableBits to_output_bits(const lw_mask* mask, const Name& name) {
+MutableBits to_output_bits(const lw_mask* mask, Name name) {
   return bits_of(output(mask, name), name);
 }
 
 Axes to_axes(const std::int64_t* axes, std::size_t count) {
   const std::span items = to_span(axes, count, "axes");
-  return named("axes", [&] { return Axes(items); });
+  return converting("axes", [&] { return Axes(items); });
 }
 
-Scalar to_scalar(const lw_value& value, const Name& name) {
+Scalar to_scalar(const lw_value& value, Name name) {
   if (value.kind == LW_VALUE_INT) return value.data.i;
   if (value.kind == LW_VALUE_UINT) return value.data.u;
   if (value.kind == LW_VALUE_FLOAT) return value.data.f;
-  refuse(name, "needs a number from lw_int(), lw_uint() or lw_float()");
+  refuse(name, {"needs a number from lw_int(), lw_uint() or lw_float()"});
 }
 
-Operand to_operand(const lw_value& value, const Name& name) {
+Operand to_operand(const lw_value& value, Name name) {
   if (value.kind == LW_VALUE_ARRAY) return to_view(value.data.array, name);
   if (value.kind >= LW_VALUE_INT && value.kind <= LW_VALUE_FLOAT) return to_scalar(value, name);
-  refuse(name, "needs a value from lw_int(), lw_uint(), lw_float() or lw_array()");
+  refuse(name, {"needs a value from lw_int(), lw_uint(), lw_float() or lw_array()"});
 }
 
-void assign(int& option, const lw_value& value, const Name& name) {
-  option = to_integer<int>(value, name);
-}
-
-void assign(std::int64_t& option, const lw_value& value, const Name& name) {
-  option = to_integer<std::int64_t>(value, name);
-}
-
-void assign(double& option, const lw_value& value, const Name& name) {
-  const auto to_double = [](auto number) { return static_cast<double>(number); };
-  option = std::visit(to_double, to_scalar(value, name).value());
-}
-
-void assign(Operand& option, const lw_value& value, const Name& name) {
-  option = to_operand(value, name);
+std::int64_t to_integer(const lw_value& value, std::int64_t low, std::int64_t high, Name name) {
+  if (value.kind == LW_VALUE_INT && value.data.i >= low && value.data.i <= high) {
+    return value.data.i;
+  }
+  if (value.kind == LW_VALUE_UINT && std::cmp_less_equal(value.data.u, high)) {
+    return static_cast<std::int64_t>(value.data.u);
+  }
+  if (value.kind != LW_VALUE_INT && value.kind != LW_VALUE_UINT) {
+    refuse(name, {"needs an integer wrapped in lw_int()"});
+  }
+  refuse(name, {"needs an lw_int() from ", low, " to ", high});
 }
 
 void copy_known_fields(void* known, std::size_t known_size, std::size_t least_size,
-                       const void* given, const Name& name) {
-  // Far above any real struct: a size that was never set should not send us through memory.
+                       const void* given, Name name) {
+  // Far above any real struct. It keeps an uninitialised size from making us read stray memory.
   constexpr std::size_t largest = 1024;
   const std::size_t size = *static_cast<const std::size_t*>(given);
-  // A size that no release had is that of a pointer or of another struct, and would drop fields.
+  // Too small a size is the sizeof of a pointer or of another struct, and would drop options.
   if (size < least_size || size > largest || size % sizeof size != 0) {
-    refuse(name, "has struct_size " + to_string(size) +
-                     ", but needs the sizeof of its own type, which is at least " +
-                     to_string(least_size));
+    refuse(name, {"has struct_size ", size},
+           {"the sizeof of its own type, which is at least ", least_size});
   }
   const std::size_t shared = std::min(size, known_size);
   const auto* bytes = static_cast<const unsigned char*>(given);
   if (std::any_of(bytes + shared, bytes + size, [](auto byte) { return byte != 0; })) {
-    refuse(name, "sets a field that lanewise " LANEWISE_VERSION " lacks: it needs a newer library");
+    refuse(name,
+           {"sets a field that lanewise " LANEWISE_VERSION " lacks: it needs a newer library"});
   }
   std::memcpy(known, given, shared);
 }

@@ -6,9 +6,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 
+#include "base/scalar.hpp"
 #include "c/status.hpp"
 #include "lanewise/lanewise.h"
 #include "lanewise/lanewise.hpp"
@@ -16,54 +18,56 @@
 namespace lanewise::c {
 
 template <class T>
-std::span<const T> to_span(const T* items, std::size_t count, const Name& name) {
+std::span<const T> to_span(const T* items, std::size_t count, Name name) {
   return {count == 0 ? items : &required(items, name), count};
 }
 
 /// C has one type for inputs and outputs, so these are all writable.
-MutableView to_view(const lw_view* view, const Name& name);
-std::optional<MutableView> to_optional_view(const lw_view* view, const Name& name);
+MutableView to_view(const lw_view* view, Name name);
+std::optional<MutableView> to_optional_view(const lw_view* view, Name name);
 lw_view from_view(const View& view) noexcept;
 
-Mask to_mask(const lw_mask* mask, const Name& name);
-Bits to_bits(const lw_mask* mask, const Name& name);
-MutableMask to_output_mask(const lw_mask* mask, const Name& name);
-MutableBits to_output_bits(const lw_mask* mask, const Name& name);
+Mask to_mask(const lw_mask* mask, Name name);
+Bits to_bits(const lw_mask* mask, Name name);
+MutableMask to_output_mask(const lw_mask* mask, Name name);
+MutableBits to_output_bits(const lw_mask* mask, Name name);
 
 Axes to_axes(const std::int64_t* axes, std::size_t count);
-Scalar to_scalar(const lw_value& value, const Name& name);
-Operand to_operand(const lw_value& value, const Name& name);
+Scalar to_scalar(const lw_value& value, Name name);
+Operand to_operand(const lw_value& value, Name name);
 
-void assign(int& option, const lw_value& value, const Name& name);
-void assign(std::int64_t& option, const lw_value& value, const Name& name);
-void assign(double& option, const lw_value& value, const Name& name);
-void assign(Operand& option, const lw_value& value, const Name& name);
-
-template <class T>
-void assign(std::optional<T>& option, const lw_value& value, const Name& name) {
-  assign(option.emplace(0), value, name);
-}
+std::int64_t to_integer(const lw_value& value, std::int64_t low, std::int64_t high, Name name);
 
 /// Overrides an option if C gave a value, so that the defaults stand only in the C++ headers.
 template <class T>
-void set_option(T& option, const lw_value& value, const Name& name) {
-  if (value.kind != LW_VALUE_DEFAULT) assign(option, value, name);
+void set_option(T& option, const lw_value& value, Name name) {
+  if (value.kind == LW_VALUE_DEFAULT) return;
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    option = static_cast<T>(to_integer(value, Limits::min(), Limits::max(), name));
+  } else if constexpr (std::is_same_v<T, double>) {
+    option = detail::as_double(to_scalar(value, name));
+  } else if constexpr (std::is_same_v<T, Operand>) {
+    option = to_operand(value, name);
+  } else {  // a std::optional of one of those
+    set_option(option.emplace(0), value, name);
+  }
 }
 
-/// A struct's size in 0.1.0, where it ended at the field named here. Later fields do not move it.
+/// The size that a struct had in 0.1.0, which is the least that a caller may give.
 template <class Struct>
 inline constexpr std::size_t first_size = offsetof(Struct, execution) + sizeof(void*);
 template <>
 inline constexpr std::size_t first_size<lw_execution> = offsetof(lw_execution, context) +
                                                         sizeof(void*);
 
-/// Copies the part of a struct, led by its size, that both the caller and the library know.
+/// Copies the fields that both the caller's header and ours declare. `given` starts with its size.
 void copy_known_fields(void* known, std::size_t known_size, std::size_t least_size,
-                       const void* given, const Name& name);
+                       const void* given, Name name);
 
 /// The caller's struct as this version declares it, with zeros for what the caller lacks.
 template <class Struct>
-Struct current(const Struct* given, const Name& name = "options") {
+Struct current(const Struct* given, Name name = "options") {
   Struct known{};
   if (given != nullptr) copy_known_fields(&known, sizeof known, first_size<Struct>, given, name);
   return known;

@@ -1,5 +1,4 @@
 #include <cstring>
-#include <string>
 
 #include "c/convert.hpp"
 #include "c/status.hpp"
@@ -48,12 +47,11 @@ lw_dtype dtype_of(const DlTensor& tensor) {
 lw_view view_of(const DlTensor& tensor) {
   const int device = tensor.device_type;
   if (device != cpu && device != cuda_host && device != rocm_host && device != cuda_managed) {
-    refuse("tensor", "has device type " + std::to_string(device) + ", but needs the CPU's memory");
+    refuse("tensor", {"has device type ", device}, {"the CPU's memory"});
   }
   const int bits = tensor.bits * tensor.lanes;
   if (bits % 8 != 0) {
-    refuse("tensor", "has elements of " + std::to_string(bits) + " bits, but needs whole bytes",
-           Error::Kind::dtype);
+    refuse("tensor", {"has elements of ", bits, " bits"}, {"whole bytes"}, Error::Kind::dtype);
   }
 
   lw_view view{};
@@ -66,7 +64,7 @@ lw_view view_of(const DlTensor& tensor) {
     view.shape[axis] = (&required(tensor.shape, "tensor.shape"))[axis];
     if (view.strided &&
         __builtin_mul_overflow(tensor.strides[axis], bits / 8, &view.strides[axis])) {
-      refuse("tensor", "has a stride that overflows 64 bits when counted in bytes");
+      refuse("tensor", {"has a stride that overflows 64 bits when counted in bytes"});
     }
   }
   return view;

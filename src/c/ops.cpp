@@ -13,7 +13,7 @@ lw::MinMaxOptions to_minmax_options(const lw_minmax_options* options) {
           .execution = to_execution(given.execution)};
 }
 
-// Lists have any length, so their items are converted when they are asked for.
+// A converted copy of a list would need the heap, so each item is converted when it is read.
 
 lw::detail::Items<lw::Operand> to_inputs(const lw_value* inputs, size_t count) {
   return {to_span(inputs, count, "inputs").data(), count, [](const void* items, size_t i) {

@@ -7,40 +7,55 @@
 namespace lanewise::c {
 namespace {
 
-// No string: reporting must not throw, and a thread-local destructor would hold off dlclose.
+// A fixed buffer, because a thread-local with a destructor would keep dlclose from unloading us.
 thread_local char last_error[512];
 
-lw_status record(lw_status status, const char* call, std::string_view reason) noexcept {
-  std::snprintf(last_error, sizeof last_error, "%s: %.*s", call, static_cast<int>(reason.size()),
-                reason.data());
+lw_status record(lw_status status, const char* call, const char* reason) noexcept {
+  std::snprintf(last_error, sizeof last_error, "%s: %s", call, reason);
   return status;
 }
 
+lw_status status_of(Error::Kind kind) {
+  return kind == Error::Kind::dtype ? LW_BAD_DTYPE : LW_BAD_VALUE;
+}
+
+/// "less" as "LW_LESS". Not by `toupper`, which depends on the host's locale.
+std::string constant(std::string_view name, const char* prefix = "LW_") {
+  std::string result = prefix;
+  for (const char c : name) result += c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
+struct CWording final : detail::Wording {
+  std::string dtype(ElementType type) const override { return constant(to_string(type)); }
+
+  std::string enumerator(detail::Enumerator value) const override {
+    constexpr const char* combine_ops[] = {"LW_AND", "LW_OR", "LW_XOR"};
+    if (value.type == "Combine") return combine_ops[value.value];
+    return constant(value.name(), value.type == "Nan" ? "LW_NAN_" : "LW_");
+  }
+
+  std::string reason(const detail::Fault& fault) const {
+    if (fault.source.text == nullptr) return sentence(fault);
+    return argument(fault.source) + " is invalid: " + sentence(fault);
+  }
+};
+
 }  // namespace
 
-void refuse(const Name& name, std::string_view complaint, Error::Kind kind) {
-  std::string message = name.argument;
-  if (name.index) message.append("[").append(std::to_string(*name.index)).append("]");
-  throw Error(kind, message.append(" ").append(complaint));
-}
-
-std::string_view reason_of(const Error& error) noexcept {
-  const std::string_view message = error.what();
-  const std::string_view first_word = message.substr(0, message.find(' ') + 1);
-  return first_word.ends_with(": ") ? message.substr(first_word.size()) : message;
-}
-
-lw_status report(const char* call) noexcept {
+// The outer handlers also take a failure to allocate the message.
+lw_status report(const char* call) noexcept try {
   try {
     throw;
-  } catch (const Error& error) {
-    const bool dtype = error.kind() == Error::Kind::dtype;
-    return record(dtype ? LW_BAD_DTYPE : LW_BAD_VALUE, call, reason_of(error));
-  } catch (const std::exception& error) {
-    return record(LW_FAILED, call, error.what());
-  } catch (...) {
-    return record(LW_FAILED, call, "an exception of unknown type");
+  } catch (const detail::Fault& fault) {
+    return record(status_of(fault.kind), call, CWording().reason(fault).c_str());
   }
+} catch (const Error& error) {
+  return record(status_of(error.kind()), call, error.what());
+} catch (const std::exception& error) {
+  return record(LW_FAILED, call, error.what());
+} catch (...) {
+  return record(LW_FAILED, call, "an exception of unknown type");
 }
 
 }  // namespace lanewise::c

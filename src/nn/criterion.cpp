@@ -24,7 +24,7 @@ void Criterion::backward_into(const Tensor& input, const Tensor& target, double 
 }
 
 Tensor zero_mask_of(const Tensor& x, int leading_axes) {
-  detail::require_in_range("zero_mask_of", "leading_axes", leading_axes, 0, x.rank());
+  Check("zero_mask_of").in_range("leading_axes", leading_axes, 0, x.rank());
   const Shape leading(std::span(x.shape().begin(), x.shape().begin() + leading_axes));
   Tensor mask = Tensor::zeros(leading, DType::boolean);
   detail::find_zero_rows(x, mask);
@@ -35,7 +35,7 @@ Tensor zero_mask_of(const Tensor& x, int leading_axes) {
 
 void lanewise::detail::ZeroMask::set(const Mask& padding) {
   if (padding.rank() == 0) {
-    Check("set_zero_mask").fail({"the mask has rank 0, but needs 1 or more: [B]"});
+    Check("set_zero_mask").fail("the mask", {"has rank 0"}, {"1 or more: [B]"});
   }
   const Tensor inverse = buffers.take(padding.shape(), DType::boolean);
   unpack(~padding, inverse, {calling_thread});

@@ -12,15 +12,14 @@ namespace {
 constexpr const char* mask_zero = "MaskZeroCriterion";
 constexpr const char* module_criterion = "ModuleCriterion";
 
-/// Such a mask takes `{data, positions}`, and so would throw at every call.
-void refuse_positions(const char* argument, const Module* module) {
+/// A `SequenceMask` that takes `{data, positions}` would throw at every call, since it gets one
+/// tensor.
+void refuse_positions(Name argument, const Module* module) {
   const auto* mask = dynamic_cast<const SequenceMask*>(module);
-  if (mask != nullptr && mask->needs_positions()) {
-    Check(module_criterion)
-        .fail({argument,
-               " is a SequenceMask whose mode takes positions, but needs to be a module of one "
-               "tensor"});
-  }
+  if (mask == nullptr || !mask->needs_positions()) return;
+  Check(module_criterion)
+      .fail_value(argument, "a SequenceMask whose mode takes positions",
+                  {"to be a module of one tensor"});
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ Tensor ModuleCriterion::backward(const Tensor& input, const Tensor& target) {
   const Tensor output = output_of(input_module(), input, input_);
   Tensor grad = criterion_->backward(output, output_of(target_module(), target, target_));
   if (!input_module_) return grad;
-  // The gradient may be a tensor that others hold, such as the target.
+  // An in-place module must not overwrite `grad`, which may be a tensor that the caller holds.
   return input_module_->backward(input, shielded(*input_module_, grad, grad_));
 }
 

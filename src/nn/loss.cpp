@@ -16,7 +16,7 @@ Own with(const LossOptions& shared, Own own) {
   return own;
 }
 
-// A batch of no rows, on which a function checks its options and does nothing else.
+// The constructors run their loss on these empty arrays, which checks the options and nothing else.
 
 View no_values(const std::optional<View>& weights = {}) {
   const bool per_class = weights && weights->rank() == 1;

@@ -1,6 +1,5 @@
 #include "lanewise/nn/minmax.hpp"
 
-#include <array>
 #include <cstddef>
 
 #include "nn/shared.hpp"
@@ -8,14 +7,12 @@
 namespace lanewise::nn {
 namespace {
 
-constexpr std::array nan_names{"propagate", "skip", "keep_first"};
-
 void require_one_element_count(const char* call, List<Tensor> input) {
-  if (input.empty()) Check(call).fail({"input is an empty list, but needs a tensor or more"});
+  if (input.empty()) Check(call).fail_value("input", "an empty list", {"a tensor or more"});
   for (std::size_t k = 1; k < input.size(); ++k) {
     if (input[k].size() != input[0].size()) {
-      Check(call).fail(
-          {"input ", k, " has ", input[k].size(), " elements, but input 0 has ", input[0].size()});
+      Check(call).fail({"input", k}, {"has ", input[k].size(), " elements, but ", Name("input", 0),
+                                      " has ", input[0].size()});
     }
   }
 }
@@ -54,8 +51,7 @@ std::vector<Tensor> MinMaxTable::backward(List<Tensor> input, const Tensor& grad
                        last_->type, " ", shape});
   }
   for (std::size_t k = 1; k < input.size(); ++k) {
-    Check(kind_).same_type({{"input", static_cast<std::int64_t>(k)}, input[k]},
-                           {{"input", 0}, input[0]});
+    Check(kind_).same_type({{"input", k}, input[k]}, {{"input", 0}, input[0]});
   }
   detail::require_grad_output(kind_, grad_output, shape);
 
@@ -73,7 +69,7 @@ std::vector<Tensor> MinMaxTable::backward(List<Tensor> input, const Tensor& grad
 }
 
 std::string MinMaxTable::name() const {
-  return detail::describe(kind_, {{"nan", nan_names[static_cast<std::size_t>(options_.nan)]}});
+  return detail::describe(kind_, {{"nan", detail::enumerator_of(options_.nan)}});
 }
 
 void MinMaxTable::clear_state() {

@@ -22,11 +22,11 @@ Tensor Select::checked_rows(List<Tensor> input) const {
   detail::require_pair(kind(), input, "mask");
   const Tensor& data = input[0];
   const bool by_row = unit_ == Unit::row;
-  if (by_row && data.rank() == 0) Check(kind()).fail({"data has rank 0, but needs rows"});
+  if (by_row && data.rank() == 0) Check(kind()).fail("data", {"has rank 0"}, {"rows"});
   const Shape needed = by_row ? Shape{data.shape()[0]} : data.shape();
   if (input[1].shape() != needed) {
-    Check(kind()).fail({"mask has shape ", input[1].shape(), ", but data of shape ", data.shape(),
-                        " needs ", needed});
+    Check(kind()).fail("mask", {"has shape ", input[1].shape(), ", but ", Name("data"),
+                                " of shape ", data.shape(), " needs ", needed});
   }
   return by_row ? data : flat(data);
 }
@@ -36,7 +36,7 @@ Tensor Select::forward(List<Tensor> input) {
   const Tensor mask = flat(input[1]);
   Tensor output = detail::gather_rows(rows, mask, output_, options_.execution);
   if (options_.indices) {
-    // Dropped first, so that its buffer can serve again.
+    // Letting go of the last indices first frees their buffer for the new ones.
     last_indices_.reset();
     const Tensor room = indices_.take(mask.shape(), DType::i64);
     last_indices_ = room.slice(0, nonzero(mask, room, {.execution = options_.execution}));

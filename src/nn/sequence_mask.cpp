@@ -1,8 +1,5 @@
 #include "lanewise/nn/sequence_mask.hpp"
 
-#include <array>
-#include <cstddef>
-
 #include "lanewise/error.hpp"
 #include "nn/shared.hpp"
 
@@ -10,7 +7,6 @@ namespace lanewise::nn {
 namespace {
 
 constexpr const char* mask_kind = "SequenceMask";
-constexpr std::array mode_names{"sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"};
 
 }  // namespace
 
@@ -19,8 +15,9 @@ SequenceMask::SequenceMask(SequenceMode mode, const SequenceMaskModuleOptions& o
   require_a_rank_that_suits();
 }
 
-/// Negative axes make the options depend on the rank, so ask the function about one element at
-/// each. The highest rank's complaint is the one least about the rank.
+/// Whether the axes are valid depends on the rank, which is not known yet. So this masks one
+/// element at each rank until one passes. If none does, the last error is the least likely to blame
+/// the rank.
 void SequenceMask::require_a_rank_that_suits() {
   std::optional<View> positions;
   const std::int64_t position = 0;
@@ -77,7 +74,7 @@ std::unique_ptr<Module> SequenceMask::clone() const {
 }
 
 std::string SequenceMask::name() const {
-  return detail::describe(mask_kind, {{"mode", mode_names[static_cast<std::size_t>(mode_)]},
+  return detail::describe(mask_kind, {{"mode", detail::enumerator_of(mode_)},
                                       {"axis", options_.axis},
                                       {"batch", options_.batch},
                                       {"repeat_from_axis", options_.repeat_from_axis},

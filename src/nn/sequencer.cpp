@@ -9,8 +9,8 @@
 namespace lanewise::nn {
 namespace {
 
-std::vector<Tensor> steps_of(const char* call, const char* argument, const Tensor& x) {
-  if (x.rank() == 0) Check(call).fail({argument, " has rank 0, but needs a time axis: [T, ...]"});
+std::vector<Tensor> steps_of(const char* call, Name argument, const Tensor& x) {
+  if (x.rank() == 0) Check(call).fail(argument, {"has rank 0"}, {"a time axis: [T, ...]"});
   std::vector<Tensor> steps;
   steps.reserve(static_cast<std::size_t>(x.shape()[0]));
   for (std::int64_t t = 0; t < x.shape()[0]; ++t) steps.push_back(x[t]);
@@ -31,11 +31,8 @@ AbstractSequencerCriterion::AbstractSequencerCriterion(const Criterion& criterio
 }
 
 Criterion& AbstractSequencerCriterion::step_criterion(std::int64_t t) {
-  if (t < 0) Check(kind_).fail({"the step is ", t, ", but steps count from 0"});
+  Check(kind_).in_range("the step", t, 0, static_cast<std::int64_t>(steps_.max_size()) - 1);
   const auto index = static_cast<std::size_t>(t);
-  if (index >= steps_.max_size()) {
-    Check(kind_).fail({"the step is ", t, ", but needs to be below ", steps_.max_size()});
-  }
   if (index >= steps_.size()) steps_.resize(index + 1);
   if (!steps_[index]) steps_[index] = *prototype_;
   return *steps_[index];
@@ -43,12 +40,14 @@ Criterion& AbstractSequencerCriterion::step_criterion(std::int64_t t) {
 
 void AbstractSequencerCriterion::check_steps(List<Tensor> inputs, List<Tensor> targets) const {
   if (targets.size() != inputs.size()) {
-    Check(kind_).fail({"target has ", targets.size(), " steps, but input has ", inputs.size()});
+    Check(kind_).fail(
+        "target", {"has ", targets.size(), " steps, but ", Name("input"), " has ", inputs.size()});
   }
   if (!mask_.live) return;
   const Shape& mask = mask_.live->shape();
   if (mask[0] != std::ssize(inputs)) {
-    Check(kind_).fail({"input has ", inputs.size(), " steps, but the zero mask has shape ", mask});
+    Check(kind_).fail("input",
+                      {"has ", inputs.size(), " steps, but the zero mask has shape ", mask});
   }
   for (const Tensor& step : inputs) detail::require_covered(kind_, "a step", step, {mask[1]});
 }
@@ -115,7 +114,7 @@ void AbstractSequencerCriterion::clear_state() {
   }
 }
 
-/// Row t goes to step t, and the steps past the last row lose theirs.
+/// Gives row t of the zero mask to the criterion of step t, and clears the masks of later steps.
 void AbstractSequencerCriterion::hand_out_mask() {
   const std::int64_t rows = mask_.live ? mask_.live->shape()[0] : 0;
   for (std::int64_t t = 0; t < rows; ++t) step_criterion(t).set_zero_mask(~Mask((*mask_.live)[t]));
@@ -126,8 +125,7 @@ void AbstractSequencerCriterion::hand_out_mask() {
 
 void AbstractSequencerCriterion::set_zero_mask(const Mask& padding) {
   if (padding.rank() < 2) {
-    Check(kind_).fail(
-        {"the zero mask has shape ", padding.shape(), ", but needs rank 2 or more: [T, B]"});
+    Check(kind_).fail_shape({"the zero mask", padding}, {"rank 2 or more: [T, B]"});
   }
   const std::optional<Tensor> before = mask_.live;
   mask_.set(padding);

@@ -7,13 +7,6 @@
 
 namespace lanewise::detail {
 
-Setting::Setting(const char* key, const char* value) : text(std::string(key) + '=' + value) {}
-
-Setting::Setting(const char* key, const std::optional<Scalar>& value) {
-  // Scalars print digits that read back exactly, so different values have different names.
-  if (value) text = Setting(key, to_string(*value).c_str()).text;
-}
-
 std::string describe(const char* kind, std::initializer_list<Setting> settings) {
   std::string name = std::string(kind) + '(';
   for (const Setting& setting : settings) {
@@ -42,17 +35,9 @@ Tensor gather_rows(const Tensor& x, const Tensor& live, Buffers& buffers,
   return room.slice(0, compress(x, live, room, {.axis = 0, .execution = execution}));
 }
 
-void require_in_range(const char* call, const char* argument, std::int64_t value, std::int64_t low,
-                      std::int64_t high) {
-  if (value < low || value > high) {
-    Check(call).fail({argument, " is ", value, ", but needs to be from ", low, " to ", high});
-  }
-}
-
 void require_grad_output(const char* call, const Tensor& grad_output, const Shape& output) {
   if (grad_output.shape() != output) {
-    Check(call).fail(
-        {"grad_output has shape ", grad_output.shape(), ", but needs the output's, ", output});
+    Check(call).fail_shape({"grad_output", grad_output}, {"the output's, ", output});
   }
 }
 
@@ -65,15 +50,13 @@ void require_gradient_of(const char* call, const Tensor& input, const Tensor& gr
 
 void require_pair(const char* call, List<Tensor> input, const char* second) {
   if (input.size() != 2) {
-    Check(call).fail(
-        {"input is a list of ", input.size(), ", but needs to be {data, ", second, "}"});
+    Check(call).fail("input", {"is a list of ", input.size()}, {"to be {data, ", second, "}"});
   }
 }
 
-void require_covered(const char* call, const char* argument, const Tensor& x, const Shape& mask) {
+void require_covered(const char* call, Name argument, const Tensor& x, const Shape& mask) {
   if (mask.size() > x.rank() || !std::equal(mask.begin(), mask.end(), x.shape().begin())) {
-    Check(call).fail(
-        {argument, " has shape ", x.shape(), ", but needs to start with the zero mask's, ", mask});
+    Check(call).fail_shape({argument, x}, {"to start with the zero mask's, ", mask});
   }
 }
 

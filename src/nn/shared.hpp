@@ -16,16 +16,21 @@
 
 namespace lanewise::nn {
 using detail::Check;
-}
+using detail::Name;
+}  // namespace lanewise::nn
 
 namespace lanewise::detail {
 
 /// One option in a module's name.
 struct Setting {
-  Setting(const char* key, const char* value);
+  Setting(const char* key, std::string_view value)
+      : text(std::string(key).append("=").append(value)) {}
+  Setting(const char* key, Enumerator value) : Setting(key, value.name()) {}
   template <std::same_as<bool> Bool>  // a template, so that an int stays a number
   Setting(const char* key, Bool value) : Setting(key, value ? "true" : "false") {}
-  Setting(const char* key, const std::optional<Scalar>& value);
+  /// Scalars print digits that read back exactly, so different values give different names.
+  Setting(const char* key, const std::optional<Scalar>& value)
+      : text(value ? Setting(key, to_string(*value)).text : "") {}
 
   std::string text;  // "dim=1", or empty for an option that is absent
 };
@@ -48,14 +53,12 @@ inline void require_execution(const char* call, const Execution& execution) {
   const Check check(call, execution);
 }
 
-void require_in_range(const char* call, const char* argument, std::int64_t value, std::int64_t low,
-                      std::int64_t high);
 void require_grad_output(const char* call, const Tensor& grad_output, const Shape& output);
-/// For the gradient that a criterion of the user's returned.
+/// Checks that the gradient from a user's criterion has the shape and dtype of its input.
 void require_gradient_of(const char* call, const Tensor& input, const Tensor& grad);
-/// `input` is `{data, second}`.
+/// Checks that `input` is two tensors: the data, and the one that `second` names.
 void require_pair(const char* call, List<Tensor> input, const char* second);
-/// Unlike the functions' masks, a zero mask never broadcasts.
-void require_covered(const char* call, const char* argument, const Tensor& x, const Shape& mask);
+/// Checks that the shape of `x` starts with that of a zero mask, which never broadcasts.
+void require_covered(const char* call, Name argument, const Tensor& x, const Shape& mask);
 
 }  // namespace lanewise::detail

@@ -1,5 +1,6 @@
 #include "lanewise/nn/squeeze.hpp"
 
+#include "lanewise/squeeze.hpp"
 #include "nn/shared.hpp"
 
 namespace lanewise::nn {
@@ -10,10 +11,10 @@ int batch_axes(const Tensor& input, std::optional<int> num_input_dims) {
   return input.rank() - 1 == num_input_dims ? 1 : 0;
 }
 
-/// `dim` as one of `count` axes, from 0.
+/// Checks that `dim` names one of `count` axes, and returns it counted from the front.
 int place(const char* call, int dim, int count) {
-  if (count == 0) Check(call).fail({"dim is ", dim, ", but the input has no axes"});
-  detail::require_in_range(call, "dim", dim, -count, count - 1);
+  if (count == 0) Check(call).fail("dim", {"is ", dim, ", but the input has no axes"});
+  Check(call).in_range("dim", dim, -count, count - 1);
   return dim < 0 ? dim + count : dim;
 }
 
@@ -35,19 +36,16 @@ Shape unsqueezed(const Tensor& input, const UnsqueezeOptions& options) {
   const int first = batch_axes(input, options.num_input_dims);
   const int axis = first + place("Unsqueeze", options.dim, input.rank() - first + 1);
   if (input.rank() == max_rank) {
-    Check("Unsqueeze").fail({"input has rank ", max_rank, ", which leaves no room for an axis"});
+    Check("Unsqueeze").fail("input", {"has rank ", max_rank, ", which leaves no room for an axis"});
   }
-  Shape shape;
-  for (int i = 0; i <= input.rank(); ++i)
-    shape.push_back(i == axis ? 1 : input.shape()[i - (i > axis)]);
-  return shape;
+  return unsqueeze(input, {axis}).shape();
 }
 
 }  // namespace
 
 Squeeze::Squeeze(const SqueezeOptions& options) : options_(options) {
   const int rank = options.num_input_dims.value_or(max_rank);
-  detail::require_in_range("Squeeze", "num_input_dims", rank, 1, max_rank);
+  Check("Squeeze").in_range("num_input_dims", rank, 1, max_rank);
   if (options.dim) place("Squeeze", *options.dim, rank);
 }
 
@@ -71,7 +69,7 @@ std::string Squeeze::name() const {
 
 Unsqueeze::Unsqueeze(const UnsqueezeOptions& options) : options_(options) {
   const int rank = options.num_input_dims.value_or(max_rank - 1);
-  detail::require_in_range("Unsqueeze", "num_input_dims", rank, 0, max_rank - 1);
+  Check("Unsqueeze").in_range("num_input_dims", rank, 0, max_rank - 1);
   place("Unsqueeze", options.dim, rank + 1);
 }
 

@@ -65,7 +65,7 @@ Tensor Tensor::reshape(const Shape& shape) const {
     if (needed == size()) return;
     Check("Tensor").fail({"shape ", shape, " needs ", needed, " elements, but there are ", size()});
   };
-  // A view of no memory would complain of that instead.
+  // Checked first here, or the constructor below would complain of the null pointer instead.
   if (data() == nullptr) require_size(bytes_of(shape, DType::u8));
   Tensor result(storage_, data(), type(), shape);
   require_size(result.size());
@@ -101,7 +101,7 @@ Tensor detail::Buffers::take(const Shape& shape, ElementType type) {
   const auto fits = [&](const Slot& slot) {
     return slot.bytes >= bytes && is_unshared(slot.storage);
   };
-  // When both are held, let go of the older: it is the likelier to be held for good.
+  // If the caller holds both buffers, replace the older: it is the less likely to come back.
   if (!fits(recent) && (fits(older) || !is_unshared(recent.storage))) std::swap(recent, older);
   if (!fits(recent)) recent = {allocate(bytes), bytes};
   return {recent.storage, recent.storage.get(), type, shape};

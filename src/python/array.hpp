@@ -4,18 +4,21 @@
 
 #include <string>
 
+#include "base/fault.hpp"
 #include "lanewise/lanewise.hpp"
 
 namespace lanewise::python {
 
 namespace nb = nanobind;
+using detail::refuse;
+using detail::unnamed;  // for a refusal inside `read`, which names the argument
 
 /// A dtype, as the library and as Python know it.
 struct Element {
   ElementType type;
   /// An unsigned integer of the right size stands in for a dtype that only PyTorch has.
   nb::handle numpy_dtype;
-  /// Set for those dtypes alone.
+  /// Set only for a dtype that NumPy lacks.
   nb::handle torch_dtype{};
 
   std::string name() const { return nb::str(torch_dtype ? torch_dtype : numpy_dtype).c_str(); }
@@ -29,18 +32,9 @@ struct Array {
   bool is_writable;
 };
 
-// `Call` puts the names of the function and the argument before these messages.
-
-[[noreturn]] inline void fail_value(const std::string& message) {
-  throw Error(Error::Kind::value, message);
-}
-
-[[noreturn]] inline void fail_type(const std::string& message) {
-  throw Error(Error::Kind::dtype, message);
-}
-
-inline std::string wrong_type(nb::handle got, const std::string& needed) {
-  return std::string("got ") + nb::inst_name(got).c_str() + ", needs " + needed;
+/// Refuses an object for its Python type.
+[[noreturn]] inline void refuse_type(detail::Name name, nb::handle got, detail::Parts needed) {
+  refuse(name, {"got ", nb::inst_name(got).c_str()}, needed, Error::Kind::dtype);
 }
 
 /// Takes over the result of a C API function that returns null on failure.

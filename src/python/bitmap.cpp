@@ -1,15 +1,13 @@
 #include "bitmap.hpp"
 
-#include <string>
-
 namespace lanewise::python {
 namespace {
 
 void require_words(const Array& memory, const Shape& mask) {
   const View& words = memory.view;
   if (words.dtype() < DType::i8 || words.dtype() > DType::u64) {
-    fail_type("has dtype " + memory.element.name() +
-              ", needs integers in native byte order; pack() turns bytes into bits");
+    refuse(unnamed, {"has dtype ", memory.element.name()},
+           {"integers in native byte order; pack() turns bytes into bits"}, Error::Kind::dtype);
   }
   const int last = words.rank() - 1;
   bool has_the_rows = last >= 0 && words.rank() == mask.size();
@@ -17,11 +15,11 @@ void require_words(const Array& memory, const Shape& mask) {
     has_the_rows = words.shape()[axis] == mask[axis];
   }
   if (last != 0 && !has_the_rows) {
-    fail_value("has shape " + to_string(words.shape()) +
-               ", needs to be flat or to have one row for each row of " + to_string(mask));
+    refuse(unnamed, {"has shape ", words.shape()},
+           {"to be flat or to have one row for each row of ", mask});
   }
   if (words.size() > 0 && words.shape()[last] > 1 && words.strides()[last] != words.type().size()) {
-    fail_value("has strides " + to_string(words.strides()) + ", needs a contiguous last axis");
+    refuse(unnamed, {"has strides ", words.strides()}, {"a contiguous last axis"});
   }
 }
 
@@ -43,8 +41,8 @@ MutableBits Bitmap::locate(const Array& memory) const {
   const std::int64_t needed = last == 0 ? bits.size() : shape[last];
   const std::int64_t held = words.shape()[last] * words.type().size() * 8;
   if (offset > held - needed) {
-    fail_value("holds " + std::to_string(held) + (last == 0 ? " bits" : " bits a row") +
-               ", needs " + std::to_string(needed) + " from offset " + std::to_string(offset));
+    refuse(unnamed, {"holds ", held, last == 0 ? " bits" : " bits a row"},
+           {needed, " from offset ", offset});
   }
   return bits;
 }

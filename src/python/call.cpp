@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstring>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -12,13 +14,24 @@ namespace {
 
 bool is_opaque(const Element& element) { return element.type.dtype() == DType::opaque; }
 
-// Whether NumPy is left to convert a scalar. Not for byte-swapped integers: it would truncate 2.5.
-bool is_opaque_to_us_alone(const Element& element) {
+// Whether NumPy is to convert scalars to this dtype, which the library cannot. Byte-swapped dtypes
+// are left out, because NumPy would silently truncate 2.5 to such an integer.
+bool numpy_converts_to(const Element& element) {
   return is_opaque(element) && !element.torch_dtype && !numpy::is_byte_swapped(element.numpy_dtype);
 }
 
 double bytes_of(const View& view) {
   return static_cast<double>(view.size()) * static_cast<double>(view.type().size());
+}
+
+Argument buffer_of(Argument bits) {
+  if (!is_bitmap(bits.object)) refuse_type(bits.name, bits.object, {"Bits"});
+  return {bits.name, nb::cast<const Bitmap&>(bits.object).array};
+}
+
+MutableBits locate(Argument bits, const Array& memory) {
+  return read(bits,
+              [&](nb::handle object) { return nb::cast<const Bitmap&>(object).locate(memory); });
 }
 
 }  // namespace
@@ -46,25 +59,16 @@ Input Call::input(Argument argument) {
   if (!is_array(object)) {
     const std::optional<Scalar> number = read(argument, to_scalar);
     const bool is_zero = PyLong_CheckExact(object.ptr()) && !nb::bool_(object);
-    const bool numpy_converts = element_ && is_opaque_to_us_alone(*element_);
+    const bool numpy_converts = element_ && numpy_converts_to(*element_);
     if (number && (is_zero || !numpy_converts)) return {*number, {}};
     if (numpy_converts && !object.is_none()) {
       argument = converted(argument, element_->numpy_dtype);
     } else if (!numpy::is_scalar(object)) {
-      reject_type(argument, "a NumPy array, a PyTorch tensor or a real number");
+      refuse_type(argument.name, object, {"a NumPy array, a PyTorch tensor or a real number"});
     }
   }
   const View view = data(argument);
   return {view, view.shape()};
-}
-
-Scalar Call::scalar(Argument argument) const {
-  return read(argument, [](nb::handle object) {
-    const bool is_boxed = is_array(object) && to_array(object).view.rank() == 0;
-    const std::optional<Scalar> number = to_scalar(is_boxed ? object.attr("item")() : object);
-    if (!number) fail_type(wrong_type(object, "a real number"));
-    return *number;
-  });
 }
 
 View Call::floats(Argument argument) {
@@ -134,7 +138,7 @@ Output<MutableBits> Call::bits_output(Argument out, const Shape& shape) {
   if (!out.object.is_none()) return {writable_bits(out), nb::borrow(out.object)};
   const Element& u8 = numpy::elements().u8;
   const auto [bytes, array] = output(out, packed_shape(shape), u8);
-  // The library leaves the padding as it finds it.
+  // The library does not write the bits that pad each row to whole bytes.
   if (shape.empty() || shape[shape.size() - 1] % 8 != 0) std::memset(bytes.data(), 0, bytes.size());
   Bitmap bitmap{array, array, shape};
   return {bitmap.locate({bytes, u8, false, true}), nb::cast(std::move(bitmap))};
@@ -160,14 +164,6 @@ nb::object Call::as_result(nb::object array, const Element& element) const {
   return returns_tensors_.value_or(false) ? torch::from_numpy(array, element) : std::move(array);
 }
 
-void Call::reject_value(Argument argument, const std::string& message) const {
-  fail(argument, Error(Error::Kind::value, message));
-}
-
-void Call::reject_type(Argument argument, const std::string& needed) const {
-  fail(argument, Error(Error::Kind::dtype, wrong_type(argument.object, needed)));
-}
-
 Array Call::borrow(Argument argument) {
   Array array = read(argument, to_array);
   bytes_ += bytes_of(array.view);
@@ -180,8 +176,8 @@ Array Call::borrow(Argument argument) {
 
 Array Call::borrow_writable(Argument argument) {
   Array array = borrow(argument);
-  if (!array.is_writable) reject_value(argument, "is read-only, needs to be writable");
-  has_out_ |= std::string_view(argument.name) == "out";
+  if (!array.is_writable) refuse(argument.name, {"is read-only"}, {"to be writable"});
+  wording_.has_out |= std::string_view(argument.name) == "out";
   if (array.is_tensor) written_tensors_.push_back(argument.object);
   return array;
 }
@@ -190,23 +186,15 @@ Array Call::borrow_small(Argument argument, nb::handle list_dtype, const char* n
   const nb::handle object = argument.object;
   if (is_array(object)) return borrow(argument);
   if (is_list(object)) return borrow(converted(argument, list_dtype));
-  if (!numpy::is_scalar(object) && !PyLong_Check(object.ptr())) reject_type(argument, needed);
+  if (!numpy::is_scalar(object) && !PyLong_Check(object.ptr())) {
+    refuse_type(argument.name, object, {needed});
+  }
   return borrow(converted(argument));
 }
 
 Argument Call::converted(Argument argument, nb::handle dtype) {
   const auto convert = [&](nb::handle object) { return numpy::as_array(object, dtype); };
   return {argument.name, keep(read(argument, convert))};
-}
-
-Argument Call::buffer_of(Argument bits) const {
-  if (!is_bitmap(bits.object)) reject_type(bits, "Bits");
-  return {bits.name, nb::cast<const Bitmap&>(bits.object).array};
-}
-
-MutableBits Call::locate(Argument bits, const Array& memory) const {
-  return read(bits,
-              [&](nb::handle object) { return nb::cast<const Bitmap&>(object).locate(memory); });
 }
 
 // The library tells opaque elements apart by size alone, and would mix seconds with milliseconds.
@@ -217,8 +205,7 @@ void Call::share_dtype(Argument argument, const Array& array) {
   } else if (is_opaque(other) && is_opaque(*element_) &&
              !(other.torch_dtype.is(element_->torch_dtype) &&
                numpy::are_equivalent(other.numpy_dtype, element_->numpy_dtype))) {
-    fail(argument,
-         Error(Error::Kind::dtype, "has dtype " + other.name() + ", needs " + element_->name()));
+    refuse(argument.name, {"has dtype ", other.name()}, {element_->name()}, Error::Kind::dtype);
   }
 }
 
@@ -226,26 +213,15 @@ nb::handle Call::keep(nb::object temporary) {
   return temporaries_.emplace_back(std::move(temporary));
 }
 
-void Call::fail(Argument argument, const Error& error) const {
-  std::string message = error.what();
-  // The C++ class that refused the argument means nothing to the caller.
-  for (const std::string_view origin : {"View: ", "Mask: the mask ", "Bits: ", "Shape: "}) {
-    if (message.starts_with(origin)) message.erase(0, origin.size());
-  }
-  throw Error(error.kind(), std::string(name_) + ": " + argument.name + ": " + message);
-}
-
-void Call::fail_in_python_terms(const Error& error) const {
-  std::string message = error.what();
-  for (const char* out : {" out ", " out,"}) {
-    const std::size_t at = message.find(out);
-    if (!has_out_ && at != std::string::npos) message.replace(at + 1, 3, result_name_);
-  }
-  if (error.kind() == Error::Kind::dtype && opaque_element_) {
+void Call::raise(const char* function, const detail::Fault& fault) const {
+  std::string message = function + (": " + wording_.reason(fault));
+  if (fault.kind == Error::Kind::value) throw nb::value_error(message.c_str());
+  // An operator knows an opaque dtype only by its size.
+  if (opaque_element_ && fault.call != nullptr && fault.source.text == nullptr) {
     message += std::string(" (") + opaque_name_ + " has dtype " + opaque_element_->name() +
                ", which lanewise can only move)";
   }
-  throw Error(error.kind(), message);
+  throw nb::type_error(message.c_str());
 }
 
 }  // namespace lanewise::python

@@ -2,23 +2,15 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "array.hpp"
 #include "bitmap.hpp"
 #include "convert.hpp"
 #include "torch.hpp"
+#include "wording.hpp"
 
 namespace lanewise::python {
-
-/// An argument as Python passed it, and its name for error messages.
-struct Argument {
-  const char* name;
-  nb::handle object;
-};
 
 /// An array or a scalar, and the shape that it adds to a broadcast.
 struct Input {
@@ -51,36 +43,9 @@ class WithoutGil {
 /// Failing that, they are the kind of the first mask.
 class Call {
  public:
-  /// `result` is what the library's messages are to call `out`, if the caller passes none.
-  explicit Call(const char* name, const char* result = "the result") noexcept
-      : name_(name), result_name_(result) {}
-
-  /// Returns `convert(argument.object)`, with the call and the argument named in its errors.
-  template <class Convert>
-  auto read(Argument argument, Convert convert) const try {
-    return convert(argument.object);
-  } catch (const Error& error) {
-    fail(argument, error);
-  }
-
-  /// The same for an argument that may be None.
-  template <class Value>
-  std::optional<Value> read_optional(Argument argument, Value (*convert)(nb::handle)) const {
-    if (argument.object.is_none()) return std::nullopt;
-    return read(argument, convert);
-  }
-
-  /// The enumerator at the argument's position in `names`.
-  template <class Enum>
-  Enum choice(Argument argument, std::span<const std::string_view> names) const {
-    return read(argument, [&](nb::handle object) { return Enum(to_index(object, names)); });
-  }
-
   View data(Argument argument);
-  /// NumPy converts a scalar to an opaque dtype, so read the array that settles one first.
+  /// An array or a scalar. Read an array first if there is one: a scalar may need its dtype.
   Input input(Argument argument);
-  /// A number, or an array of rank 0.
-  Scalar scalar(Argument argument) const;
   /// An array or a list.
   View floats(Argument argument);
   /// An array or a list, such as lengths or labels.
@@ -122,38 +87,41 @@ class Call {
   /// Runs `work`, which may touch no Python object: on large arguments it does not hold the GIL.
   template <class Work>
   void run(Work work) const {
-    try {
-      std::optional<WithoutGil> unlocked;
-      if (bytes_ >= release_gil_bytes) unlocked.emplace();
-      work();
-    } catch (const Error& error) {
-      fail_in_python_terms(error);
-    }
+    std::optional<WithoutGil> unlocked;
+    if (bytes_ >= release_gil_bytes) unlocked.emplace();
+    work();
+    unlocked.reset();
     for (const nb::handle tensor : written_tensors_) torch::mark_written(tensor);
   }
 
-  [[noreturn]] void reject_value(Argument argument, const std::string& message) const;
-  [[noreturn]] void reject_type(Argument argument, const std::string& needed) const;
+  /// Runs `work`, which fills `result`, and returns the object for Python.
+  template <class Target, class Work>
+  nb::object run(const Output<Target>& result, Work work) const {
+    run(work);
+    return result.object;
+  }
+
+  /// Has errors say `python` for the argument that the library calls `library`.
+  void rename(const char* library, const char* python) noexcept {
+    wording_.library_name = library;
+    wording_.python_name = python;
+  }
+  /// Raises `fault` as a `TypeError` or a `ValueError` of `function`, in Python's names.
+  [[noreturn]] void raise(const char* function, const detail::Fault& fault) const;
 
  private:
-  // A few microseconds of work. Taking the GIL back can cost far more than a smaller call.
+  // Smaller calls take a few microseconds, and waiting to get the GIL back can take far longer.
   static constexpr double release_gil_bytes = 128 << 10;
 
   Array borrow(Argument argument);
   Array borrow_writable(Argument argument);
-  Argument buffer_of(Argument bits) const;
   Array borrow_small(Argument argument, nb::handle list_dtype,
                      const char* needed = "an array or a list");
   Argument converted(Argument argument, nb::handle dtype = {});
-  MutableBits locate(Argument bits, const Array& memory) const;
   void share_dtype(Argument argument, const Array& array);
   nb::handle keep(nb::object temporary);
-  [[noreturn]] void fail(Argument argument, const Error& error) const;
-  [[noreturn]] void fail_in_python_terms(const Error& error) const;
 
-  const char* name_;
-  const char* result_name_;
-  bool has_out_ = false;
+  PythonWording wording_;
   std::optional<Element> element_;
   std::optional<bool> returns_tensors_;
   const char* opaque_name_ = nullptr;

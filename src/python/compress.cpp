@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include "functions.hpp"
@@ -14,8 +13,8 @@
 namespace lanewise::python {
 namespace {
 
-// Room for every element spares a counting pass, and the pages that stay untouched cost nothing.
-// But a system may refuse to reserve more than it has.
+// Reserving room for every element saves a pass that counts them, and untouched pages cost nothing.
+// Beyond this size the system may refuse the reservation, so the mask is counted first.
 constexpr std::int64_t most_bytes_to_reserve = std::int64_t{1} << 30;
 
 bool fits(std::int64_t count, std::int64_t element_size, std::int64_t limit) {
@@ -41,8 +40,8 @@ std::int64_t run_counted(const Call& call, Write write, const Target& target) {
   return count;
 }
 
-// A new result, cut to what `write` puts in it. If `room` has any to spare along `axis`, its
-// extents before that axis are 1, so the spare part is its end.
+// Lets `write` fill a new array of shape `room`, and cuts `axis` to the count that it returns. Any
+// spare room must lie at the end of the memory, so the extents before `axis` are then 1.
 template <class Write>
 nb::object collect(Call& call, Shape room, int axis, const Element& element, Write write) {
   const auto write_at = [&](void* data) {
@@ -76,7 +75,7 @@ nb::object compress_bits(Call& call, nb::handle x, nb::handle mask, std::optiona
   const Bits source = call.bits({"x", x});
   const Mask selection = call.mask({"mask", mask});
   if (axis && *axis != 0 && *axis != -1) {
-    call.reject_value({"axis", {}}, "got " + std::to_string(*axis) + ", but Bits as x is 1-D");
+    refuse("axis", {"got ", *axis, ", but Bits as x is 1-D"});
   }
   const auto write = [&](const MutableBits& bits) { return compress(source, selection, bits); };
 
@@ -97,9 +96,9 @@ nb::object compress_bits(Call& call, nb::handle x, nb::handle mask, std::optiona
   return nb::cast(Bitmap{array, array, shape});
 }
 
-nb::object compress_any(nb::handle x, nb::handle mask, nb::handle given_axis, nb::handle out) {
-  Call call("compress");
-  const std::optional<int> axis = call.read_optional({"axis", given_axis}, to_int);
+nb::object compress_any(Call& call, nb::handle x, nb::handle mask, nb::handle given_axis,
+                        nb::handle out) {
+  const std::optional<int> axis = read_optional({"axis", given_axis}, to_int);
   if (is_bitmap(x)) return compress_bits(call, x, mask, axis, out);
   const View source = call.data({"x", x});
   const Mask selection = call.mask({"mask", mask});
@@ -112,17 +111,24 @@ nb::object compress_any(nb::handle x, nb::handle mask, nb::handle given_axis, nb
     return front_of(out, first, run_counted(call, write, call.output({"out", out}, {}).target));
   }
   const Shape length{room_for(call, source, selection, axis.has_value())};
-  const Shape room = call.read({"mask", mask}, [&](nb::handle) {
+  const Shape room = read({"mask", mask}, [&](nb::handle) {
     return axis ? replace_axes(source.shape(), first, selection.rank(), length) : length;
   });
   return collect(call, room, first, call.element(), write);
 }
 
-nb::object compress_if(nb::handle x, nb::handle op, nb::handle scalar, nb::handle out) {
-  Call call("compress_if");
+// A number, or an array of rank 0.
+Scalar to_threshold(nb::handle object) {
+  const bool is_boxed = is_array(object) && to_array(object).view.rank() == 0;
+  const std::optional<Scalar> number = to_scalar(is_boxed ? object.attr("item")() : object);
+  if (!number) refuse_type(unnamed, object, {"a real number"});
+  return *number;
+}
+
+nb::object compress_if(Call& call, nb::handle x, nb::handle op, nb::handle scalar, nb::handle out) {
   const View source = call.data({"x", x});
-  const auto relation = call.choice<Compare>({"op", op}, compare_ops);
-  const Scalar value = call.scalar({"scalar", scalar});
+  const auto relation = read({"op", op}, to_enum<Compare>);
+  const Scalar value = read({"scalar", scalar}, to_threshold);
   const auto write = [&](const MutableView& target) {
     return lanewise::compress_if(source, relation, value, target);
   };
@@ -131,8 +137,7 @@ nb::object compress_if(nb::handle x, nb::handle op, nb::handle scalar, nb::handl
   return front_of(out, 0, run_counted(call, write, call.writable({"out", out})));
 }
 
-nb::object nonzero(nb::handle mask, nb::handle out) {
-  Call call("nonzero");
+nb::object nonzero(Call& call, nb::handle mask, nb::handle out) {
   const Mask selection = call.mask({"mask", mask});
   const auto write = [&](const MutableView& target) {
     return lanewise::nonzero(selection, target);
@@ -149,20 +154,19 @@ nb::object nonzero(nb::handle mask, nb::handle out) {
 }  // namespace
 
 void bind_compress(nb::module_& module) {
-  module.def("compress", compress_any, "x"_a, "mask"_a, "axis"_a = nb::none(), nb::kw_only(),
-             "out"_a = nb::none(),
-             R"(Return what `mask` selects of `x`, in row-major order.
+  define_with_out(module, "compress", compress_any, "x"_a, "mask"_a, "axis"_a = nb::none(),
+                  R"(Return what `mask` selects of `x`, in row-major order.
 
 With no axis the mask broadcasts to `x` and the result is 1-D. With one, the mask has the
 extents of the axes that it covers from there on, and they become one: [B, T, C] by [B, T] at
 axis 0 gives [n, C]. `x` may be 1-D Bits. Given `out`, returns its first n along that axis.)");
-  module.def("compress_if", compress_if, "x"_a, "op"_a, "scalar"_a, nb::kw_only(),
-             "out"_a = nb::none(),
-             R"(Return the elements of `x` for which `x op scalar` holds, with no mask in memory.
+  define_with_out(
+      module, "compress_if", compress_if, "x"_a, "op"_a, "scalar"_a,
+      R"(Return the elements of `x` for which `x op scalar` holds, with no mask in memory.
 
 `op` is as for `compare`. Given `out`, returns `out[:n]`.)");
-  module.def("nonzero", nonzero, "mask"_a, nb::kw_only(), "out"_a = nb::none(),
-             R"(Return the flat positions of the set entries of a mask, as int64.
+  define_with_out(module, "nonzero", nonzero, "mask"_a,
+                  R"(Return the flat positions of the set entries of a mask, as int64.
 
 Given `out`, which is int64 or uint32, returns `out[:n]`.)");
 }

@@ -1,5 +1,6 @@
 #include "convert.hpp"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -12,7 +13,7 @@ namespace {
 Scalar to_exact_integer(nb::handle integer) {
   if (std::int64_t value = 0; nb::try_cast(integer, value)) return value;
   if (std::uint64_t value = 0; nb::try_cast(integer, value)) return value;
-  fail_value("is an integer of more than 64 bits; pass it as a float");
+  refuse(unnamed, {"is an integer of more than 64 bits; pass it as a float"});
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ bool is_list(nb::handle object) {
 Array to_array(nb::handle object) {
   if (numpy::is_array(object)) return numpy::borrow(object);
   if (torch::is_tensor(object)) return torch::borrow(object);
-  fail_type(wrong_type(object, "a NumPy array or a PyTorch tensor"));
+  refuse_type(unnamed, object, {"a NumPy array or a PyTorch tensor"});
 }
 
 std::optional<Scalar> to_scalar(nb::handle object) {
@@ -42,53 +43,53 @@ std::int64_t to_integer(nb::handle object) {
   if (!index.is_valid()) {
     if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
     PyErr_Clear();
-    fail_type(wrong_type(object, "an integer"));
+    refuse_type(unnamed, object, {"an integer"});
   }
   std::int64_t value = 0;
-  if (!nb::try_cast(index, value)) fail_value("overflows 64 bits");
+  if (!nb::try_cast(index, value)) refuse(unnamed, {"overflows 64 bits"});
   return value;
 }
 
 int to_int(nb::handle object) {
   const std::int64_t value = to_integer(object);
-  if (!std::in_range<int>(value)) fail_value("overflows 32 bits");
+  if (!std::in_range<int>(value)) refuse(unnamed, {"overflows 32 bits"});
   return static_cast<int>(value);
 }
 
 double to_real(nb::handle object) {
   if (double value = 0; nb::try_cast(object, value)) return value;
-  fail_type(wrong_type(object, "a real number"));
+  refuse_type(unnamed, object, {"a real number"});
 }
 
 bool to_flag(nb::handle object) {
   const nb::object flag =
       PyBool_Check(object.ptr()) ? nb::borrow(object) : numpy::to_number(object);
-  if (!flag.is_valid() || !PyBool_Check(flag.ptr())) fail_type(wrong_type(object, "True or False"));
+  if (!flag.is_valid() || !PyBool_Check(flag.ptr())) {
+    refuse_type(unnamed, object, {"True or False"});
+  }
   return flag.is(Py_True);
 }
 
 std::string_view to_text(nb::handle object) {
-  if (!nb::isinstance<nb::str>(object)) fail_type(wrong_type(object, "a string"));
+  if (!nb::isinstance<nb::str>(object)) refuse_type(unnamed, object, {"a string"});
   Py_ssize_t size = 0;
   const char* const text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
   if (text == nullptr) throw nb::python_error();
   return {text, static_cast<std::size_t>(size)};
 }
 
-int to_index(nb::handle object, std::span<const std::string_view> names) {
+int to_index(nb::handle object, std::span<const std::string_view> choices) {
   const bool is_string = nb::isinstance<nb::str>(object);
   if (is_string) {
-    const std::string_view text = to_text(object);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (names[i] == text) return static_cast<int>(i);
-    }
+    const auto found = std::find(choices.begin(), choices.end(), to_text(object));
+    if (found != choices.end()) return static_cast<int>(found - choices.begin());
   }
   std::string needed = "one of";
-  for (const std::string_view name : names) {
-    needed.append(name == names.front() ? " '" : ", '").append(name).append("'");
+  for (const std::string_view name : choices) {
+    needed.append(name == choices.front() ? " '" : ", '").append(name).append("'");
   }
-  if (!is_string) fail_type(wrong_type(object, needed));
-  fail_value(std::string("got ") + nb::repr(object).c_str() + ", needs " + needed);
+  if (!is_string) refuse_type(unnamed, object, {needed});
+  refuse(unnamed, {"got ", nb::repr(object).c_str()}, {needed});
 }
 
 }  // namespace lanewise::python

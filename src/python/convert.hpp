@@ -10,6 +10,25 @@
 // From Python's objects to the library's values.
 namespace lanewise::python {
 
+/// An argument as Python passed it, and its name for error messages.
+struct Argument {
+  const char* name;
+  nb::handle object;
+};
+
+/// Returns `convert(argument.object)`, with the argument named in its errors.
+template <class Convert>
+auto read(Argument argument, Convert convert) {
+  return detail::converting(argument.name, [&] { return convert(argument.object); });
+}
+
+/// The same for an argument that may be None.
+template <class Value>
+std::optional<Value> read_optional(Argument argument, Value (*convert)(nb::handle)) {
+  if (argument.object.is_none()) return std::nullopt;
+  return read(argument, convert);
+}
+
 /// Whether it is a NumPy array or a PyTorch tensor.
 bool is_array(nb::handle object);
 bool is_list(nb::handle object);
@@ -25,7 +44,7 @@ int to_int(nb::handle object);
 double to_real(nb::handle object);
 /// A Python or NumPy bool.
 bool to_flag(nb::handle object);
-/// It lasts as long as `object`.
+/// The text of a string, which lasts as long as `object`.
 std::string_view to_text(nb::handle object);
 
 /// A `Shape` or `Axes`, from one integer, or a sequence or array of them.
@@ -38,7 +57,23 @@ Dims to_dims(nb::handle object) {
   return dims;
 }
 
-/// The position of a string among `names`.
-int to_index(nb::handle object, std::span<const std::string_view> names);
+inline constexpr std::string_view compare_ops[] = {"<", "<=", ">", ">=", "==", "!="};
+inline constexpr std::string_view combine_ops[] = {"&", "|", "^"};
+
+/// The strings that stand in Python for the values of this one's enumeration.
+constexpr std::span<const std::string_view> choices_of(const detail::Enumerator& any) {
+  if (any.type == "Compare") return compare_ops;
+  if (any.type == "Combine") return combine_ops;
+  return any.names;
+}
+
+/// The position of a string among `choices`.
+int to_index(nb::handle object, std::span<const std::string_view> choices);
+
+template <class Enum>
+Enum to_enum(nb::handle object) {
+  constexpr auto choices = choices_of(detail::enumerator_of(Enum{}));
+  return static_cast<Enum>(to_index(object, choices));
+}
 
 }  // namespace lanewise::python

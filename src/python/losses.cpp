@@ -1,11 +1,10 @@
+#include <array>
 #include <string>
 
 #include "functions.hpp"
 
 namespace lanewise::python {
 namespace {
-
-constexpr std::array<std::string_view, 2> reductions{"mean", "sum"};
 
 constexpr const char* common_doc = R"(
 
@@ -14,65 +13,59 @@ is NaN. `reduction` is "mean" or "sum". `grad` gets the gradient times `grad_sca
 itself. `each` gets the unreduced losses, as float32 (float64 for a float64 `x`).)";
 
 Reduction to_reduction(nb::handle object) {
-  // PyTorch's third reduction is an output here.
+  // PyTorch's users will try "none", whose job the output `each` does here.
   if (nb::isinstance<nb::str>(object) && to_text(object) == "none") {
-    fail_value("got 'none', needs 'mean' or 'sum'; for the unreduced losses pass each=array");
+    refuse(unnamed, {"got 'none'"},
+           {Reduction::mean, " or ", Reduction::sum, "; for the unreduced losses pass each=array"});
   }
-  return static_cast<Reduction>(to_index(object, reductions));
+  return to_enum<Reduction>(object);
 }
 
-// Defines `name(x, target, extras..., *, mask, reduction, grad, grad_scale, each)`.
-// `own_options(call, extras...)` gives the library's options, with the loss's own fields set.
-template <class Options, class... Extras, class... Names>
-void define(nb::module_& module, const char* name, const char* target_name,
-            Loss (*function)(const View&, const View&, const Options&),
-            Options (*own_options)(Call&, Extras...), const char* doc,
-            const Names&... extra_names) {
-  const auto binding = [=](nb::handle x, nb::handle target, Extras... extras, nb::handle mask,
-                           nb::handle reduction, nb::handle grad, nb::handle grad_scale,
-                           nb::handle each) {
-    constexpr bool has_labels = requires(Options options) { options.ignore_index; };
-    Call call(name);
-    const View input = call.data({"x", x});
-    const View truth =
-        has_labels ? call.integers({target_name, target}) : call.data({target_name, target});
-    Options options = own_options(call, extras...);
-    options.mask = call.optional(&Call::mask, {"mask", mask});
-    options.reduction = call.read({"reduction", reduction}, to_reduction);
-    options.grad = call.optional(&Call::writable, {"grad", grad});
-    options.grad_scale = call.read({"grad_scale", grad_scale}, to_real);
-    options.each = call.optional(&Call::writable, {"each", each});
-    Loss loss;
-    call.run([&] { loss = function(input, truth, options); });
-    return loss;
-  };
-  module.def(name, binding, "x"_a, nb::arg(target_name).none(), extra_names..., nb::kw_only(),
-             "mask"_a = nb::none(), "reduction"_a = "mean", "grad"_a = nb::none(),
-             "grad_scale"_a = 1.0, "each"_a = nb::none(), (std::string(doc) + common_doc).c_str());
+// `own` are the arguments of this loss alone: `beta`, or `weights`, `ignore_index` and then perhaps
+// `label_smoothing`.
+template <auto& function, class Options, class... Own>
+Loss score(Call& call, nb::handle x, nb::handle target, Own... own, nb::handle mask,
+           nb::handle reduction, nb::handle grad, nb::handle grad_scale, nb::handle each) {
+  Options options;
+  constexpr bool has_labels = requires { options.ignore_index; };
+  const View input = call.data({"x", x});
+  const View truth = has_labels ? call.integers({"labels", target}) : call.data({"target", target});
+  [[maybe_unused]] const std::array<nb::handle, sizeof...(Own)> given{own...};
+  if constexpr (requires { options.beta; }) options.beta = read({"beta", given[0]}, to_real);
+  if constexpr (has_labels) {
+    options.weights = call.optional(&Call::floats, {"weights", given[0]});
+    options.ignore_index = read({"ignore_index", given[1]}, to_integer);
+  }
+  if constexpr (requires { options.label_smoothing; }) {
+    options.label_smoothing = read({"label_smoothing", given[2]}, to_real);
+  }
+  options.mask = call.optional(&Call::mask, {"mask", mask});
+  options.reduction = read({"reduction", reduction}, to_reduction);
+  options.grad = call.optional(&Call::writable, {"grad", grad});
+  options.grad_scale = read({"grad_scale", grad_scale}, to_real);
+  options.each = call.optional(&Call::writable, {"each", each});
+  Loss loss;
+  call.run([&] { loss = function(input, truth, options); });
+  return loss;
 }
 
-LossOptions plain_options(Call& /*call*/) { return {}; }
+template <class>
+using Handle = nb::handle;
 
-SmoothL1Options smooth_l1_options(Call& call, nb::handle beta) {
-  return {.beta = call.read({"beta", beta}, to_real)};
+// Defines `name(x, target, own..., *, mask, reduction, grad, grad_scale, each)`.
+template <auto& function, class Options = LossOptions, class... Own>
+void define_loss(nb::module_& module, const char* name, const char* target, const char* doc,
+                 const Own&... own) {
+  define(module, name, &score<function, Options, Handle<Own>...>, "x"_a, nb::arg(target).none(),
+         own..., nb::kw_only(), "mask"_a = nb::none(), "reduction"_a = "mean",
+         "grad"_a = nb::none(), "grad_scale"_a = 1.0, "each"_a = nb::none(),
+         (std::string(doc) + common_doc).c_str());
 }
 
-NllOptions nll_options(Call& call, nb::handle weights, nb::handle ignore_index) {
-  return {.weights = call.optional(&Call::floats, {"weights", weights}),
-          .ignore_index = call.read({"ignore_index", ignore_index}, to_integer)};
-}
-
-CrossEntropyOptions cross_entropy_options(Call& call, nb::handle weights, nb::handle ignore_index,
-                                          nb::handle label_smoothing) {
-  return {.weights = call.optional(&Call::floats, {"weights", weights}),
-          .ignore_index = call.read({"ignore_index", ignore_index}, to_integer),
-          .label_smoothing = call.read({"label_smoothing", label_smoothing}, to_real)};
-}
-
-void construct_loss(Loss* self, nb::handle value, nb::handle sum, nb::handle weight) {
-  const Call call("Loss");
-  new (self) Loss{call.read({"value", value}, to_real), call.read({"sum", sum}, to_real),
-                  call.read({"weight", weight}, to_real)};
+void construct_loss(Call& /*call*/, Loss* self, nb::handle value, nb::handle sum,
+                    nb::handle weight) {
+  new (self) Loss{read({"value", value}, to_real), read({"sum", sum}, to_real),
+                  read({"weight", weight}, to_real)};
 }
 
 nb::tuple fields_of(const Loss& loss) { return nb::make_tuple(loss.value, loss.sum, loss.weight); }
@@ -80,7 +73,7 @@ nb::tuple fields_of(const Loss& loss) { return nb::make_tuple(loss.value, loss.s
 void bind_result(nb::module_& module) {
   nb::class_<Loss>(module, "Loss", nb::is_final(),
                    "The result of a loss. Shards combine by adding their `sum` and their `weight`.")
-      .def("__init__", construct_loss, "value"_a, "sum"_a, "weight"_a)
+      .def("__init__", binding("Loss", construct_loss), "value"_a, "sum"_a, "weight"_a)
       .def_ro("value", &Loss::value, "The loss under the reduction that was asked for.")
       .def_ro("sum", &Loss::sum, "The sum of the counted losses.")
       .def_ro("weight", &Loss::weight, "What the mean divides by.")
@@ -104,19 +97,22 @@ void bind_result(nb::module_& module) {
 
 void bind_losses(nb::module_& module) {
   bind_result(module);
-  define(module, "mse", "target", mse, plain_options, "Return the Loss (x - target)^2.");
-  define(module, "l1", "target", l1, plain_options, "Return the Loss |x - target|.");
-  define(module, "smooth_l1", "target", smooth_l1, smooth_l1_options,
-         "Return the Loss that is quadratic in x - target below `beta`, and linear from there on.",
-         "beta"_a = 1.0);
-  define(module, "bce", "target", bce, plain_options,
-         "Return the binary cross-entropy Loss of probabilities and targets in [0, 1].");
-  define(module, "nll", "labels", nll, nll_options,
-         "Return the Loss -weights[label] * x[label], for log-probabilities [..., C].",
-         "weights"_a = nb::none(), "ignore_index"_a = -100);
-  define(module, "cross_entropy", "labels", cross_entropy, cross_entropy_options,
-         "Return the cross-entropy Loss of logits [..., C] and labels [...].",
-         "weights"_a = nb::none(), "ignore_index"_a = -100, "label_smoothing"_a = 0.0);
+  define_loss<mse>(module, "mse", "target", "Return the Loss (x - target)^2.");
+  define_loss<l1>(module, "l1", "target", "Return the Loss |x - target|.");
+  define_loss<smooth_l1, SmoothL1Options>(
+      module, "smooth_l1", "target",
+      "Return the Loss that is quadratic in x - target below `beta`, and linear from there on.",
+      "beta"_a = 1.0);
+  define_loss<bce>(module, "bce", "target",
+                   "Return the binary cross-entropy Loss of probabilities and targets in [0, 1].");
+  define_loss<nll, NllOptions>(
+      module, "nll", "labels",
+      "Return the Loss -weights[label] * x[label], for log-probabilities [..., C].",
+      "weights"_a = nb::none(), "ignore_index"_a = -100);
+  define_loss<cross_entropy, CrossEntropyOptions>(
+      module, "cross_entropy", "labels",
+      "Return the cross-entropy Loss of logits [..., C] and labels [...].",
+      "weights"_a = nb::none(), "ignore_index"_a = -100, "label_smoothing"_a = 0.0);
 }
 
 }  // namespace lanewise::python

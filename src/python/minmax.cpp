@@ -1,7 +1,6 @@
 #include <array>
 #include <cstddef>
 #include <memory_resource>
-#include <string>
 #include <vector>
 
 #include "functions.hpp"
@@ -10,32 +9,27 @@
 namespace lanewise::python {
 namespace {
 
-constexpr std::array<std::string_view, 3> nan_rules{"propagate", "skip", "keep_first"};
-
 // A tuple, because another thread could empty a list while the library runs without the GIL.
-nb::tuple items_of(const Call& call, Argument list, const char* needed) {
-  if (!is_list(list.object)) call.reject_type(list, needed);
+nb::tuple items_of(Argument list, const char* needed) {
+  if (!is_list(list.object)) refuse_type(list.name, list.object, {needed});
   return nb::tuple(list.object);
 }
 
 // `count` outputs, or as many Nones.
-nb::tuple outputs_of(const Call& call, nb::handle out, std::size_t count) {
+nb::tuple outputs_of(nb::handle out, std::size_t count) {
   if (out.is_none()) return nb::tuple(nb::make_tuple(out) * nb::int_(count));
-  nb::tuple items = items_of(call, {"out", out}, "a list or tuple of arrays");
-  if (items.size() != count) {
-    call.reject_value({"out", out}, "has " + std::to_string(items.size()) + " arrays, needs " +
-                                        std::to_string(count));
-  }
+  nb::tuple items = items_of({"out", out}, "a list or tuple of arrays");
+  if (items.size() != count) refuse("out", {"has ", items.size(), " arrays"}, {count});
   return items;
 }
 
 using Extremum = void(const Operands&, const MutableView&, const MinMaxOptions&);
 
 template <Extremum& function>
-nb::object extremum(nb::handle inputs, nb::handle nan, nb::handle return_winner, nb::handle out) {
-  Call call(&function == &minimum ? "minimum" : "maximum");
-  const nb::tuple items = items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]");
-  if (items.empty()) call.reject_value({"inputs", inputs}, "is empty, needs at least one input");
+nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle return_winner,
+                    nb::handle out) {
+  const nb::tuple items = items_of({"inputs", inputs}, "a list or tuple, as in [a, b]");
+  if (items.empty()) refuse("inputs", {"is empty"}, {"at least one input"});
 
   // The usual few inputs stay off the heap.
   alignas(Operand) std::array<std::byte, 8 * sizeof(Operand)> storage;
@@ -44,35 +38,37 @@ nb::object extremum(nb::handle inputs, nb::handle nan, nb::handle return_winner,
   operands.reserve(items.size());
   Shape shape;
   for (const nb::handle item : items) {
-    const Input input = call.input({"inputs", item});
+    const Input input = detail::converting({"inputs", operands.size()}, [&] {
+      return call.input({"inputs", item});
+    });
     operands.push_back(input.operand);
     if (input.shape != shape) shape = broadcast(shape, input.shape);
   }
   MinMaxOptions options;
-  options.nan = call.choice<Nan>({"nan", nan}, nan_rules);
+  options.nan = read({"nan", nan}, to_enum<Nan>);
 
-  const bool with_winner = call.read({"return_winner", return_winner}, to_flag);
-  const nb::object outs = with_winner ? outputs_of(call, out, 2) : nb::object();
+  const bool with_winner = read({"return_winner", return_winner}, to_flag);
+  const nb::object outs = with_winner ? outputs_of(out, 2) : nb::object();
   const nb::object values = with_winner ? outs[0] : nb::borrow(out);
   if (!call.has_element()) call.settle_element(items, values);
   auto result = call.output({"out", values}, shape);
   if (with_winner) {
     const Element& index = items.size() <= 256 ? numpy::elements().u8 : numpy::elements().i32;
     const auto winner = call.output({"out[1]", nb::object(outs[1])}, result.target.shape(), index);
+    call.rename("winner", "out[1]");
     options.winner = winner.target;
     result.object = nb::make_tuple(result.object, winner.object);
   }
-  call.run([&] { function(operands, result.target, options); });
-  return result.object;
+  return call.run(result, [&] { function(operands, result.target, options); });
 }
 
-nb::list route(nb::handle winner, nb::handle grad, nb::handle k, nb::handle out) {
-  Call call("route");
+nb::list route(Call& call, nb::handle winner, nb::handle grad, nb::handle k, nb::handle out) {
+  call.rename("outs", "out");
   const View winners = call.narrow_integers({"winner", winner});
   const View gradient = call.data({"grad", grad});
-  const int count = call.read({"k", k}, to_int);
-  if (count < 1) call.reject_value({"k", k}, "got " + std::to_string(count) + ", needs 1 or more");
-  const nb::tuple outs = outputs_of(call, out, count);
+  const int count = read({"k", k}, to_int);
+  if (count < 1) refuse("k", {"got ", count}, {"1 or more"});
+  const nb::tuple outs = outputs_of(out, count);
 
   std::vector<MutableView> targets;
   targets.reserve(outs.size());
@@ -89,20 +85,21 @@ nb::list route(nb::handle winner, nb::handle grad, nb::handle k, nb::handle out)
 }  // namespace
 
 void bind_minmax(nb::module_& module) {
-  const auto define = [&](const char* name, auto function, const char* doc) {
-    module.def(name, function, "inputs"_a, "nan"_a = "propagate", "return_winner"_a = false,
-               nb::kw_only(), "out"_a = nb::none(), doc);
+  const auto define_extremum = [&](const char* name, auto function, const char* doc) {
+    define_with_out(module, name, function, "inputs"_a, "nan"_a = "propagate",
+                    "return_winner"_a = false, doc);
   };
-  define("minimum", extremum<minimum>,
-         R"(Return the element-wise minimum of a list of arrays and scalars, in one pass.
+  define_extremum("minimum", extremum<minimum>,
+                  R"(Return the element-wise minimum of a list of arrays and scalars, in one pass.
 
 The earliest input wins a tie, and +0 ties with -0. `nan` is "propagate" (the first NaN wins),
 "skip" (as fmin) or "keep_first" (as std::min). With `return_winner` the result, and `out`, is
 a pair: the values, and the index of the input that supplied each.)");
-  define("maximum", extremum<maximum>,
-         "Return the element-wise maximum of a list of arrays and scalars. See `minimum`.");
-  module.def("route", route, "winner"_a, "grad"_a, "k"_a, nb::kw_only(), "out"_a = nb::none(),
-             R"(Return the gradients of the `k` inputs of a minimum or maximum, as a list.
+  define_extremum(
+      "maximum", extremum<maximum>,
+      "Return the element-wise maximum of a list of arrays and scalars. See `minimum`.");
+  define_with_out(module, "route", route, "winner"_a, "grad"_a, "k"_a,
+                  R"(Return the gradients of the `k` inputs of a minimum or maximum, as a list.
 
 Array i is `grad` where `winner` is i, and 0 elsewhere.)");
 }

@@ -1,6 +1,5 @@
 #include <nanobind/stl/string_view.h>
 
-#include <exception>
 #include <string_view>
 
 #include "functions.hpp"
@@ -9,33 +8,25 @@
 namespace lanewise::python {
 namespace {
 
-void translate(const std::exception_ptr& thrown, void* /*payload*/) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const Error& error) {
-    PyErr_SetString(error.kind() == Error::Kind::dtype ? PyExc_TypeError : PyExc_ValueError,
-                    error.what());
-  }
-}
-
 nb::list list_isas() {
   nb::list names;
   for (const std::string_view name : available_isas()) names.append(name);
   return names;
 }
 
-void force_isa(nb::handle name) { set_isa(Call("set_isa").read({"name", name}, to_text)); }
+void force_isa(Call& /*call*/, nb::handle name) { set_isa(read({"name", name}, to_text)); }
 
-void limit_threads(nb::handle count) {
-  set_max_threads(Call("set_max_threads").read({"count", count}, to_int));
+void limit_threads(Call& /*call*/, nb::handle count) {
+  set_max_threads(read({"count", count}, to_int));
 }
 
 void bind_runtime(nb::module_& module) {
   module.def("isa", isa, R"(Return the tier in use: "scalar", "avx2", "avx512" or "neon".)");
   module.def("available_isas", list_isas, "Return the tiers that can run here, narrowest first.");
-  module.def("set_isa", force_isa, "name"_a, "Force one of `available_isas()`, for all threads.");
-  module.def("set_max_threads", limit_threads, "count"_a,
-             "Set how many threads a call may use. 0 restores OpenMP's own limit.");
+  define(module, "set_isa", force_isa, "name"_a,
+         "Force one of `available_isas()`, for all threads.");
+  define(module, "set_max_threads", limit_threads, "count"_a,
+         "Set how many threads a call may use. 0 restores OpenMP's own limit.");
 }
 
 }  // namespace
@@ -44,7 +35,6 @@ void bind_runtime(nb::module_& module) {
 NB_MODULE(_core, module) {
   using namespace lanewise::python;
   numpy::load_api();
-  nb::register_exception_translator(translate);
   // A daemon thread or another package may still hold a result when the interpreter exits.
   nb::set_leak_warnings(false);
 

@@ -17,7 +17,7 @@ namespace {
 static_assert(std::is_same_v<npy_intp, std::int64_t>, "shapes are handed to NumPy as they are");
 
 constexpr std::int64_t cache_line = 64;
-// Aligning takes a second array object, whose cost is lost in the call's from this size on.
+// Aligning a result takes a second array object, whose cost is negligible from this size on.
 constexpr std::int64_t align_from_bytes = std::int64_t{16} << 10;
 
 PyArrayObject* array_of(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
@@ -26,7 +26,7 @@ nb::handle dtype_of(nb::handle array) {
   return reinterpret_cast<PyObject*>(PyArray_DESCR(array_of(array)));
 }
 
-// NumPy's constructors steal their dtype.
+// NumPy's constructors take over a reference to their dtype, so this adds one.
 PyArray_Descr* to_be_stolen(nb::handle dtype) { return descr_of(dtype.inc_ref()); }
 
 ElementType type_of(const PyArray_Descr* descr) {
@@ -93,9 +93,9 @@ Array borrow(nb::handle array) try {
           .element = element,
           .is_tensor = false,
           .is_writable = PyArray_ISWRITEABLE(source) != 0};
-} catch (const Error& error) {
-  if (PyArray_ISALIGNED(array_of(array))) throw;
-  throw Error(error.kind(), std::string(error.what()) + "; pass an aligned copy, array.copy()");
+} catch (detail::Fault& fault) {
+  if (!PyArray_ISALIGNED(array_of(array))) fault.advice = "pass an aligned copy, array.copy()";
+  throw;
 }
 
 void* data_of(nb::handle array) { return PyArray_DATA(array_of(array)); }
@@ -113,7 +113,8 @@ nb::object to_number(nb::handle object) {
 Element element_of(nb::handle dtype) {
   const Element element{type_of(descr_of(dtype)), dtype};
   if (PyDataType_REFCHK(descr_of(dtype))) {
-    fail_type("has dtype " + element.name() + ", whose elements are references, needs plain data");
+    refuse(unnamed, {"has dtype ", element.name(), ", whose elements are references"},
+           {"plain data"}, Error::Kind::dtype);
   }
   return element;
 }
@@ -146,8 +147,10 @@ nb::object as_array(nb::handle object, nb::handle dtype) try {
       PyArray_FromAny(object.ptr(), to_be_stolen(dtype), 0, 0, NPY_ARRAY_FORCECAST, nullptr));
 } catch (const nb::python_error& error) {
   const std::string reason = nb::str(error.value()).c_str();
-  if (error.matches(PyExc_TypeError)) fail_type(reason);
-  if (error.matches(PyExc_ValueError) || error.matches(PyExc_OverflowError)) fail_value(reason);
+  if (error.matches(PyExc_TypeError)) refuse(unnamed, {reason}, {}, Error::Kind::dtype);
+  if (error.matches(PyExc_ValueError) || error.matches(PyExc_OverflowError)) {
+    refuse(unnamed, {reason});
+  }
   throw;
 }
 
@@ -155,7 +158,7 @@ nb::object as_bools(nb::handle list) {
   const nb::object items = as_array(list);
   nb::object bools = as_array(items, elements().boolean.numpy_dtype);
   if (!bools.is(items) && !bools.attr("tolist")().equal(items.attr("tolist")())) {
-    fail_value("holds values other than 0 and 1, needs a bool for each entry, not indices");
+    refuse(unnamed, {"holds values other than 0 and 1"}, {"a bool for each entry, not indices"});
   }
   return bools;
 }

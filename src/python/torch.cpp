@@ -51,24 +51,24 @@ Element element_of(nb::handle tensor) {
   for (const auto& [known, element] : api->elements) {
     if (known.is(dtype)) return element;
   }
-  fail_type(std::string("has dtype ") + nb::str(dtype).c_str() +
-            ", needs bool, an integer, a float or a complex dtype");
+  refuse(unnamed, {"has dtype ", nb::str(dtype).c_str()},
+         {"bool, an integer, a float or a complex dtype"}, Error::Kind::dtype);
 }
 
 void require_plain_values(nb::handle tensor, const Element& element) {
   if (is_true(tensor.attr(api->requires_grad))) {
-    fail_value("requires grad, but autograd cannot follow this call; pass tensor.detach()");
+    refuse(unnamed, {"requires grad, but autograd cannot follow this call; pass tensor.detach()"});
   }
   if (!is_true(tensor.attr(api->is_cpu))) {
-    fail_value(std::string("is on ") + nb::str(nb::getattr(tensor, "device")).c_str() +
-               ", needs to be on the CPU; pass tensor.cpu()");
+    refuse(unnamed, {"is on ", nb::str(nb::getattr(tensor, "device")).c_str()},
+           {"to be on the CPU; pass tensor.cpu()"});
   }
   // With either flag set, the values in memory are not the tensor's.
   if (is_true(tensor.attr(api->is_neg)())) {
-    fail_value("is lazily negated; pass tensor.resolve_neg()");
+    refuse(unnamed, {"is lazily negated; pass tensor.resolve_neg()"});
   }
   if (element.type.dtype() == DType::opaque && is_true(tensor.attr(api->is_conj)())) {
-    fail_value("is lazily conjugated; pass tensor.resolve_conj()");
+    refuse(unnamed, {"is lazily conjugated; pass tensor.resolve_conj()"});
   }
 }
 
@@ -85,9 +85,9 @@ MutableView view_of(nb::handle tensor, ElementType type) try {
   return {PyLong_AsVoidPtr(tensor.attr(api->data_ptr)().ptr()), type, shape, strides};
 } catch (const nb::python_error& error) {
   if (!error.matches(PyExc_RuntimeError)) throw;
-  fail_type("has no strided memory, needs a dense tensor");
+  refuse(unnamed, {"has no strided memory"}, {"a dense tensor"}, Error::Kind::dtype);
 } catch (const nb::cast_error&) {
-  fail_type("has a symbolic shape, needs a dense tensor");
+  refuse(unnamed, {"has a symbolic shape"}, {"a dense tensor"}, Error::Kind::dtype);
 }
 
 }  // namespace

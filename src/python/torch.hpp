@@ -5,7 +5,7 @@
 // PyTorch through its Python interface, so that the package neither links to it nor imports it.
 namespace lanewise::python::torch {
 
-/// False for everything until the caller has imported PyTorch. The others need a true first.
+/// Always false until the user has imported PyTorch. Call the others only once this has been true.
 bool is_tensor(nb::handle object);
 
 Array borrow(nb::handle tensor);

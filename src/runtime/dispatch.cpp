@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "lanewise/error.hpp"
+#include "base/check.hpp"
 #include "lanewise/runtime.hpp"
 #include "runtime/cpu.hpp"
 
@@ -38,17 +38,17 @@ class AvailableTiers {
     return names_[std::find(tables_.begin(), tables_.end(), &table) - tables_.begin()];
   }
 
-  /// `asker` is what gave the name, for the error if there is no such tier.
-  KernelTable& named(std::string_view name, std::string_view asker) const {
+  /// `source` and `call` say where the name came from, for the error if there is no such tier.
+  KernelTable& named(std::string_view name, Name source, const char* call = nullptr) const {
     for (std::size_t i = 0; i < count_; ++i) {
       if (names_[i] == name) return *tables_[i];
     }
-    std::string message = std::string(asker) + " is \"" + std::string(name) +
-                          "\", but needs to be a tier that this CPU has:";
-    for (const std::string_view known : names()) {
-      message.append(known == names_.front() ? " " : ", ").append(known);
+    std::string known;
+    for (const std::string_view tier : names()) {
+      known.append(known.empty() ? "" : ", ").append(tier);
     }
-    throw Error(Error::Kind::value, message);
+    Check(call).fail({source, " is \"", std::string(name),
+                      "\", but needs to be a tier that this CPU has: ", known});
   }
 
  private:
@@ -97,7 +97,7 @@ std::span<const std::string_view> available_isas() { return detail::available_ti
 std::string_view isa() { return detail::available_tiers().name_of(detail::kernels()); }
 
 void set_isa(std::string_view name) {
-  detail::chosen_kernels = &detail::available_tiers().named(name, "set_isa: name");
+  detail::chosen_kernels = &detail::available_tiers().named(name, "name", "set_isa");
 }
 
 }  // namespace lanewise

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <string>
 #include <thread>
 
 #ifdef _OPENMP
@@ -12,7 +11,7 @@
 #include <pthread.h>
 #endif
 
-#include "lanewise/error.hpp"
+#include "base/check.hpp"
 
 namespace lanewise {
 namespace detail {
@@ -98,8 +97,8 @@ void run_tasks(const Execution& execution, int count, void (*task)(void*, std::i
 
 void set_max_threads(int count) {
   if (count < 0) {
-    throw Error(Error::Kind::value, "set_max_threads: count is " + std::to_string(count) +
-                                        ", but needs to be positive, or 0 for the default");
+    detail::Check("set_max_threads")
+        .fail_value("count", count, {"to be positive, or 0 for the default"});
   }
   detail::thread_limit = count;
 }

@@ -372,6 +372,43 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
   CHECK((count == -1 && out.values == Ints{7, 7} && flags.values == Bytes{1, 1}));
 }
 
+TEST_CASE("C: a fault is worded in C's names, where C++ uses its own", "[c]") {
+  Array x(Ints{1, 2});
+  Array real(Floats{1, 2});
+  Array flags(Bytes{1, 1});
+  const auto in_cpp = [](const auto& call) {
+    try {
+      call();
+    } catch (const lw::Error& error) {
+      return std::string(error.what());
+    }
+    return std::string();
+  };
+
+  CHECK(outcome(lw_copy(x, real, nullptr)) ==
+        "lw_copy: out has dtype LW_F32, but needs that of x, LW_I32");
+  CHECK(in_cpp([&] { lw::copy(x.values, real.values); }) ==
+        "copy: out has dtype f32, but needs that of x, i32");
+
+  CHECK(outcome(lw_compare(x, 6, lw_int(0), flags, nullptr)) ==
+        "lw_compare: op is 6, but needs to be from LW_LESS to LW_NOT_EQUAL");
+  CHECK(in_cpp([&] { lw::compare(x.values, lw::Compare{6}, 0, flags.values); }) ==
+        "compare: op is 6, but needs to be from Compare::less to Compare::not_equal");
+
+  std::int64_t count = 0;
+  CHECK(outcome(lw_count(x, &count, nullptr)) ==
+        "lw_count: mask is invalid: the mask has dtype LW_I32, but needs LW_BOOL or LW_U8");
+  CHECK(in_cpp([&] { lw::count(x.values); }) ==
+        "Mask: the mask has dtype i32, but needs bool or u8");
+
+  // These two enumerations are not simply their C++ names in capitals.
+  CHECK(outcome(lw_combine(flags, 3, flags, flags, nullptr)).ends_with("from LW_AND to LW_XOR"));
+  const lw_value input = lw_array(x);
+  const lw_minmax_options nan{sizeof nan, 3};
+  CHECK(outcome(lw_minimum(&input, 1, x, &nan))
+            .ends_with("from LW_NAN_PROPAGATE to LW_NAN_KEEP_FIRST"));
+}
+
 TEST_CASE("C: options from a newer header, or of a size that no release had", "[c]") {
   const Array value(Ints{5});
   const Array flags(Bytes{0, 1});
@@ -466,6 +503,11 @@ TEST_CASE("C: the host's pool", "[c]") {
     throw std::runtime_error("the pool is shut");
   };
   check_refused(lw_count(flags, &count, &options), "lw_count: the pool is shut", LW_FAILED);
+  execution.parallel_for = [](void*, std::int64_t, void (*)(void*, std::int64_t), void*) {
+    throw lw::Error(lw::Error::Kind::dtype, "View: out is f32");
+  };
+  // The host's text is passed on as it is, although it looks like ours.
+  check_refused(lw_count(flags, &count, &options), "lw_count: View: out is f32", LW_BAD_DTYPE);
   check_refused(lw_set_max_threads(-1), "lw_set_max_threads: ");
 }
 

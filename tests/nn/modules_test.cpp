@@ -127,12 +127,12 @@ TEST_CASE("CMinTable's backward needs a matching forward, and survives failed ca
   cmin.forward({a, b});
 
   check_refused([&] { cmin.forward({}); }, {"CMinTable", "empty"});
-  check_refused([&] { cmin.forward({a, wide}); }, {"input 1 has 3", "input 0 has 2"});
+  check_refused([&] { cmin.forward({a, wide}); }, {"input[1] has 3", "input[0] has 2"});
   check_refused([&] { cmin.forward({b, single}); }, {"f32", "f64"}, {}, Error::Kind::dtype);
   check_refused([&] { cmin.backward({a, b, b}, dy); }, {"3 inputs", "had 2"});
   check_refused([&] { cmin.backward({wide, wide}, wide); }, {"[3]", "[2]"});
   check_refused([&] { cmin.backward({single, single}, dy); }, {"f32", "f64"});
-  check_refused([&] { cmin.backward({a, wide}, dy); }, {"input 1 has 3"});
+  check_refused([&] { cmin.backward({a, wide}, dy); }, {"input[1] has 3"});
   check_refused([&] { cmin.backward({a, b}, f64({1}, {1})); }, {"grad_output", "[1]", "[2]"});
 
   const auto clone = cmin.clone();
@@ -264,7 +264,8 @@ TEST_CASE("SequenceMask fills forward, and zeroes backward", "[nn]") {
 
 TEST_CASE("Modules refuse at construction what no input could satisfy", "[nn]") {
   using enum SequenceMode;
-  check_refused([] { nn::CMinTable({.nan = Nan{3}}); }, {"CMinTable", "nan"});
+  check_refused([] { nn::CMinTable({.nan = Nan{3}}); },
+                {"CMinTable: nan is 3, but needs to be from Nan::propagate to Nan::keep_first"});
   check_refused([] { nn::Squeeze({.dim = 8}); }, {"Squeeze", "dim is 8"});
   check_refused([] { nn::Squeeze({.num_input_dims = 0}); }, {"num_input_dims is 0"});
   check_refused([] { nn::Squeeze({.dim = -3, .num_input_dims = 2}); }, {"dim is -3", "-2 to 1"});

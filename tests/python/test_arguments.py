@@ -213,18 +213,18 @@ REFUSALS = [
     (lambda: lw.compare(x, 0, 2), TypeError, "compare: op: got int, needs one of"),
     (lambda: lw.compare(x, "<", "2"), TypeError, "compare: b: got str, needs"),
     (lambda: lw.compare(x, "<", 2**64), ValueError, "compare: b: is an integer of more than 64"),
-    (lambda: lw.compare(x, "<", x.astype("f8")), TypeError, "compare: .*f64"),
+    (lambda: lw.compare(x, "<", x.astype("f8")), TypeError, "compare: .*float64"),
     (lambda: lw.compare(x, "<", x[:3]), ValueError, r"compare: .*\[3\]"),
     (lambda: lw.compare(x.astype(">f4"), "<", 2), TypeError, "compare: .*a has dtype >f4"),
     (lambda: lw.compare(x, "<", 2, True, out=keep), TypeError, "compare: out: .*needs Bits"),
-    (lambda: lw.compare(x, "<", 2, out=x.copy()), TypeError, "compare: out: .*f32"),
+    (lambda: lw.compare(x, "<", 2, out=x.copy()), TypeError, "compare: out: .*float32"),
     (lambda: lw.compress_if(x, "<", x), TypeError, "compress_if: scalar: .*a real number"),
     (lambda: lw.count(b"\x05"), TypeError, "count: mask: got bytes, needs Bits"),
     (lambda: lw.count([[1], [1, 0]]), ValueError, "count: mask: .*inhomogeneous"),
     (lambda: lw.masked_fill(z, [1, 0], bits), TypeError, "masked_fill: value: .*Bits"),
     (lambda: lw.masked_fill(x.astype(">i2"), keep, 2.5), ValueError, "masked_fill: value.*2.5"),
     (lambda: lw.reverse(jagged(), 0), TypeError, "reverse: x: .*needs a dense tensor"),
-    (lambda: lw.compress(x, x), TypeError, "compress: mask: has dtype f32, but needs"),
+    (lambda: lw.compress(x, x), TypeError, "compress: mask: has dtype float32, but needs"),
     (lambda: lw.compress(x, keep[:3]), ValueError, r"compress: mask.*\[3\]"),
     (lambda: lw.compress(x, keep, axis=3), ValueError, "compress: axis"),
     (lambda: lw.compress(bits, keep, axis=1), ValueError, "compress: axis: got 1"),
@@ -234,7 +234,7 @@ REFUSALS = [
     (lambda: lw.masked_fill(x.astype("u1"), keep, 300), ValueError, "masked_fill: value.*300"),
     (lambda: lw.where(keep, x.astype("M8[s]"), x.astype("M8[ms]")), TypeError, r"b: .*64\[ms\]"),
     (lambda: lw.reverse(z, 0, out=np.empty(2, "M8[s]")), TypeError, "out: .*needs complex64"),
-    (lambda: lw.compress_if(x, "<", 2, out=np.empty(4)), TypeError, "compress_if: out.*f64"),
+    (lambda: lw.compress_if(x, "<", 2, out=np.empty(4)), TypeError, "compress_if: out.*float64"),
     (lambda: lw.minimum(x, x), TypeError, "minimum: inputs: .*needs a list or tuple"),
     (lambda: lw.maximum([]), ValueError, "maximum: inputs: is empty"),
     (lambda: lw.minimum([x], return_winner=True, out=x), TypeError, "minimum: out: .*tuple"),
@@ -248,16 +248,16 @@ REFUSALS = [
     (lambda: lw.reverse(x, 0, out=np.broadcast_to(x, 4)), ValueError, "out: is read-only"),
     (lambda: lw.copy(x[1:], out=x[:-1]), ValueError, "copy: .*overlap"),
     (lambda: lw.reverse(x[1:], 0, out=x[:-1]), ValueError, "reverse: .*overlap"),
-    (lambda: lw.reverse_sequences(x[:, None], [1.5]), TypeError, "lengths.*f64"),
+    (lambda: lw.reverse_sequences(x[:, None], [1.5]), TypeError, "lengths.*float64"),
     (lambda: lw.band_mask(np.ones((2, 2), ">f4")), TypeError, "band_mask: fill: .*byte order"),
     (lambda: lw.band_mask(np.ones((2, 2), "g")), TypeError, "band_mask: fill: .*no -inf"),
     (lambda: lw.sequence_mask(t[None].to(torch.float8_e5m2), "upper"), TypeError, "no -inf for"),
-    (lambda: lw.route([0.5], x[:1], 2), TypeError, "route: winner.*f64"),
+    (lambda: lw.route([0.5], x[:1], 2), TypeError, "route: winner.*float64"),
     (lambda: lw.mse(x, x, reduction="none"), ValueError, "mse: reduction: got 'none'.*each="),
     (lambda: lw.mse(x, x, reduction="max"), ValueError, "got 'max', needs one of 'mean', 'sum'"),
     (lambda: lw.nll(x[None], [0, 1]), ValueError, r"labels .* last axis \(the classes\), \[1\]"),
     (lambda: lw.compress(x[None].T, keep), ValueError, "compress: mask .*give the option axis"),
-    (lambda: lw.masked_fill(x.astype("f2"), keep, -1e9), ValueError, "f16; .* nearer to 0"),
+    (lambda: lw.masked_fill(x.astype("f2"), keep, -1e9), ValueError, "float16; .* nearer to 0"),
     (lambda: lw.cross_entropy(x[None], [4]), ValueError, "cross_entropy: labels.*4"),
     (lambda: lw.reverse(t.clone().requires_grad_(), 0), ValueError, r"x: .*tensor\.detach\(\)"),
     (lambda: lw.reverse(t.to("meta"), 0), ValueError, "reverse: x: is on meta"),
@@ -287,7 +287,7 @@ REFUSALS = [
     (lambda: lw.band_mask(x), ValueError, r"band_mask: x has shape \[4\], but needs rank 2"),
     (lambda: lw.where(keep, x, x[:3]), ValueError, r"where: b .* that of the result, \[4\]"),
     (lambda: lw.where(keep, x, x[:3], out=x.copy()), ValueError, r"where: b .* that of out, \[4"),
-    (lambda: lw.minimum([x, x.astype("f8")]), TypeError, "f64, but needs that of the result, f32"),
+    (lambda: lw.minimum([x, x.astype("f8")]), TypeError, "float64, but needs that of the result"),
     (lambda: lw.compress(x, [3, 2, 1, 0]), ValueError, "mask: .*other than 0 and 1.*not indices"),
     (lambda: lw.count([[0], [-1]]), ValueError, "count: mask: holds values other than 0 and 1"),
     (lambda: lw.count([0.5, None]), ValueError, "mask: holds values other than 0 and 1"),
@@ -304,6 +304,52 @@ def test_refusals(call, error, message):
 
 
 square = x.reshape(2, 2)
+
+IN_PYTHONS_NAMES = [
+    (
+        lambda: lw.copy(x, out=x.astype("i1")),
+        "copy: out has dtype int8, but needs that of x, float32",
+    ),
+    (lambda: lw.count(x), "count: mask: has dtype float32, but needs bool or uint8"),
+    (lambda: lw.copy(np.zeros((1,) * 9)), "copy: x: rank is 9, but needs to be at most 8"),
+    (
+        lambda: lw.unpack(bits, out=keep[:3].copy()),
+        "unpack: bits has shape [4], but needs to broadcast to that of out, [3]",
+    ),
+    (
+        lambda: lw.route([0] * 4, x, 2, out=[x.copy(), x[:3].copy()]),
+        "route: out[1] has shape [3], but needs that of winner, [4]",
+    ),
+    (
+        lambda: lw.minimum([x, x.astype("f8")]),
+        "minimum: inputs[1] has dtype float64, but needs that of the result, float32",
+    ),
+    (
+        lambda: lw.minimum([x], return_winner=True, out=(x.copy(), np.empty(3, "u1"))),
+        "minimum: out[1] has shape [3], but needs that of out, [4]",
+    ),
+    (
+        lambda: lw.minimum([x, 2**64]),
+        "minimum: inputs[1]: is an integer of more than 64 bits; pass it as a float",
+    ),
+]
+
+
+@pytest.mark.parametrize(("call", "message"), IN_PYTHONS_NAMES)
+def test_a_fault_is_worded_in_pythons_names(call, message):
+    with pytest.raises((TypeError, ValueError)) as refusal:
+        call()
+    assert str(refusal.value) == message
+
+
+@pytest.mark.parametrize("text", ["the out of f32", "View: out, Compare::less"])
+def test_text_that_looks_like_a_name_is_left_alone(text):
+    with pytest.raises(ValueError, match=f'^set_isa: name is "{text}", but needs'):
+        lw.set_isa(text)
+    with pytest.raises(ValueError, match=f"^compare: op: got '{text}', needs"):
+        lw.compare(x, text, 0)
+
+
 VALID_CALLS = {
     "Bits": (b"a", 4),
     "Loss": (1, 1, 1),

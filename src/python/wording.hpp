@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "convert.hpp"
+
+namespace lanewise::python {
+
+/// Words the faults of one call with the names that Python gives to things.
+struct PythonWording final : detail::Wording {
+  std::string argument(detail::Name name) const override {
+    if (name.text == std::string_view(library_name)) name.text = python_name;
+    if (!has_out && name.text == std::string_view("out")) return "the result";
+    return Wording::argument(name);
+  }
+
+  std::string dtype(ElementType type) const override {
+    constexpr const char* names[] = {"bool",     "int8",    "int16",  "int32",  "int64",
+                                     "uint8",    "uint16",  "uint32", "uint64", "float16",
+                                     "bfloat16", "float32", "float64"};
+    return type.dtype() == DType::opaque ? to_string(type) : names[static_cast<int>(type.dtype())];
+  }
+
+  std::string enumerator(detail::Enumerator value) const override {
+    return std::string("'").append(choices_of(value)[value.value]).append("'");
+  }
+
+  std::string reason(detail::Fault fault) const {
+    if (fault.call == nullptr && fault.argument.text != nullptr) {  // the binding's own refusal
+      const std::string got = Wording::argument(fault.argument) + ": " + text(fault.got);
+      return fault.needed.empty() ? got : got + ", needs " + text(fault.needed);
+    }
+    if (fault.source.text == nullptr) return sentence(fault);
+    // The argument of `Mask` is the source itself, which needs no second name.
+    if (fault.call == std::string_view("Mask")) fault.argument = unnamed;
+    return Wording::argument(fault.source) + ": " + sentence(fault);
+  }
+
+  // An argument that has one name in the library and another in Python.
+  const char* library_name = "";
+  const char* python_name = "";
+  bool has_out = false;
+};
+
+}  // namespace lanewise::python
