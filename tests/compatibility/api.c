@@ -1,4 +1,4 @@
-/* Uses every name of release 0.1.0's C interface. It is compiled against that release's header. */
+/* Uses every name of release 0.1.0's C interface. */
 
 #include <lanewise/lanewise.h>
 #include <math.h>
@@ -39,8 +39,10 @@ static const float x[] = {1, 2, 3, 4};
 static const uint8_t odd[] = {1, 0, 1, 0};
 
 static void runtime(void) {
-  EXPECT(strcmp(LANEWISE_VERSION, "0.1.0") == 0 && LANEWISE_VERSION_MINOR == 1);
-  EXPECT(LANEWISE_VERSION_PATCH == 0 && atoi(lw_version()) == LANEWISE_VERSION_MAJOR);
+  int major, minor, patch;
+  EXPECT(sscanf(LANEWISE_VERSION, "%d.%d.%d", &major, &minor, &patch) == 3);
+  EXPECT(minor == LANEWISE_VERSION_MINOR && patch == LANEWISE_VERSION_PATCH);
+  EXPECT(major == LANEWISE_VERSION_MAJOR && major == atoi(lw_version()));
 
   const char *chosen, *forced;
   OK(lw_isa(&chosen));
@@ -50,20 +52,24 @@ static void runtime(void) {
   OK(lw_set_isa(chosen));
 
   static uint8_t large[1 << 24];
-  const lw_parallel_for callback = pool.parallel_for;
   int64_t count;
   large[12345] = 1;
   OK(lw_set_max_threads(2));
-  OK(lw_count(BYTES(large), &count, &plain));
-  EXPECT(count == 1 && pool_calls > 0 && callback == in_turn);
+  const lw_parallel_for callback = in_turn;
+  const lw_execution own = {
+      .struct_size = sizeof own, .parallel_for = callback, .context = &pool_calls};
+  OK(lw_count(BYTES(large), &count, &(lw_options){.struct_size = sizeof plain, .execution = &own}));
+  EXPECT(count == 1 && pool_calls > 0);
 }
 
 static void errors(void) {
   int32_t integers[4];
   float few[3];
   const lw_status status = lw_reverse(VIEW(x, LW_F32), NULL, 0, VIEW(few, LW_F32), NULL);
-  EXPECT(status == LW_BAD_VALUE && status != LW_FAILED && lw_last_error()[0] != '\0');
+  EXPECT(status == LW_BAD_VALUE && lw_last_error()[0] != '\0');
   EXPECT(lw_reverse(VIEW(x, LW_F32), NULL, 0, VIEW(integers, LW_I32), NULL) == LW_BAD_DTYPE);
+  /* No call from C can bring this one about. */
+  EXPECT(LW_FAILED == 3);
 }
 
 static void dtypes(void) {
