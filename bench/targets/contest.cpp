@@ -19,7 +19,7 @@ constexpr double seconds_per_round = 0.03;
 constexpr std::size_t most_finalists = 3;
 
 /// The timers of one row, and the side that each one runs.
-struct Field {
+struct Entrants {
   std::vector<Timer> timers;
   std::vector<const Side*> sides;
 
@@ -66,23 +66,23 @@ const Side* find_wrong(const Contest& contest, const std::string& tier) {
 }
 
 Outcome race(const Contest& contest, const Target& target, int rounds) {
-  Field field;
-  const std::size_t ours = field.enter({&contest.ours, 1}, target.tier).front();
-  const std::vector<std::size_t> rivals = field.enter(contest.rivals, target.tier);
-  const std::vector<std::size_t> ceilings = field.enter(contest.ceilings, target.tier);
-  interleave(field.timers, {rounds, rounds * seconds_per_round});
+  Entrants all;
+  const std::size_t ours = all.enter({&contest.ours, 1}, target.tier).front();
+  const std::vector<std::size_t> rivals = all.enter(contest.rivals, target.tier);
+  const std::vector<std::size_t> ceilings = all.enter(contest.ceilings, target.tier);
+  interleave(all.timers, {rounds, rounds * seconds_per_round});
 
-  const std::size_t rival = field.fastest(rivals);
+  const std::size_t rival = all.fastest(rivals);
   std::vector<double> ratios;
-  for (std::size_t round = 0; round < field.timers[ours].times().size(); ++round) {
-    const double speed = field.timers[rival].times()[round] / field.timers[ours].times()[round];
+  for (std::size_t round = 0; round < all.timers[ours].times().size(); ++round) {
+    const double speed = all.timers[rival].times()[round] / all.timers[ours].times()[round];
     ratios.push_back(target.goal.kind == Goal::speed ? speed : 1 / speed);
   }
   std::optional<double> ceiling_time;
-  if (!ceilings.empty()) ceiling_time = field.median_time(field.fastest(ceilings));
-  return {.rival = field.sides[rival],
-          .our_time = field.median_time(ours),
-          .rival_time = field.median_time(rival),
+  if (!ceilings.empty()) ceiling_time = all.median_time(all.fastest(ceilings));
+  return {.rival = all.sides[rival],
+          .our_time = all.median_time(ours),
+          .rival_time = all.median_time(rival),
           .ceiling_time = ceiling_time,
           .ratio = median(ratios),
           .spread = spread(ratios)};
