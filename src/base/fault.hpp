@@ -81,7 +81,7 @@ using Parts = std::initializer_list<Part>;
 
 /// Returns `convert()`, and blames any fault in it on this argument of a front.
 template <class Convert>
-auto converting(Name argument, Convert convert) try {
+[[gnu::always_inline]] inline auto converting(Name argument, Convert convert) try {
   return convert();
 } catch (Fault& fault) {
   (fault.call != nullptr ? fault.source : fault.argument) = argument;

@@ -20,9 +20,11 @@ struct Element {
   nb::handle numpy_dtype;
   /// Set only for a dtype that NumPy lacks.
   nb::handle torch_dtype{};
-
-  std::string name() const { return nb::str(torch_dtype ? torch_dtype : numpy_dtype).c_str(); }
 };
+
+inline std::string to_string(const Element& element) {
+  return nb::str(element.torch_dtype ? element.torch_dtype : element.numpy_dtype).c_str();
+}
 
 /// The memory of a NumPy array or a PyTorch tensor, borrowed.
 struct Array {
@@ -33,7 +35,8 @@ struct Array {
 };
 
 /// Refuses an object for its Python type.
-[[noreturn]] inline void refuse_type(detail::Name name, nb::handle got, detail::Parts needed) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_type(detail::Name name, nb::handle got,
+                                                               detail::Parts needed) {
   refuse(name, {"got ", nb::inst_name(got).c_str()}, needed, Error::Kind::dtype);
 }
 

@@ -6,7 +6,7 @@ namespace {
 void require_words(const Array& memory, const Shape& mask) {
   const View& words = memory.view;
   if (words.dtype() < DType::i8 || words.dtype() > DType::u64) {
-    refuse(unnamed, {"has dtype ", memory.element.name()},
+    refuse(unnamed, {"has dtype ", memory.element},
            {"integers in native byte order; pack() turns bytes into bits"}, Error::Kind::dtype);
   }
   const int last = words.rank() - 1;

@@ -165,7 +165,7 @@ nb::object Call::as_result(nb::object array, const Element& element) const {
 }
 
 Array Call::borrow(Argument argument) {
-  Array array = read(argument, to_array);
+  Array array = read(argument, [](nb::handle object) { return to_array(object); });
   bytes_ += bytes_of(array.view);
   if (is_opaque(array.element) && !opaque_element_) {
     opaque_name_ = argument.name;
@@ -205,7 +205,7 @@ void Call::share_dtype(Argument argument, const Array& array) {
   } else if (is_opaque(other) && is_opaque(*element_) &&
              !(other.torch_dtype.is(element_->torch_dtype) &&
                numpy::are_equivalent(other.numpy_dtype, element_->numpy_dtype))) {
-    refuse(argument.name, {"has dtype ", other.name()}, {element_->name()}, Error::Kind::dtype);
+    refuse(argument.name, {"has dtype ", other}, {*element_}, Error::Kind::dtype);
   }
 }
 
@@ -218,7 +218,7 @@ void Call::raise(const char* function, const detail::Fault& fault) const {
   if (fault.kind == Error::Kind::value) throw nb::value_error(message.c_str());
   // An operator knows an opaque dtype only by its size.
   if (opaque_element_ && fault.call != nullptr && fault.source.text == nullptr) {
-    message += std::string(" (") + opaque_name_ + " has dtype " + opaque_element_->name() +
+    message += std::string(" (") + opaque_name_ + " has dtype " + to_string(*opaque_element_) +
                ", which lanewise can only move)";
   }
   throw nb::type_error(message.c_str());

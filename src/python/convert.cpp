@@ -1,6 +1,5 @@
 #include "convert.hpp"
 
-#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -81,8 +80,10 @@ std::string_view to_text(nb::handle object) {
 int to_index(nb::handle object, std::span<const std::string_view> choices) {
   const bool is_string = nb::isinstance<nb::str>(object);
   if (is_string) {
-    const auto found = std::find(choices.begin(), choices.end(), to_text(object));
-    if (found != choices.end()) return static_cast<int>(found - choices.begin());
+    const std::string_view text = to_text(object);
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      if (choices[i] == text) return static_cast<int>(i);
+    }
   }
   std::string needed = "one of";
   for (const std::string_view name : choices) {

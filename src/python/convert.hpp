@@ -18,7 +18,7 @@ struct Argument {
 
 /// Returns `convert(argument.object)`, with the argument named in its errors.
 template <class Convert>
-auto read(Argument argument, Convert convert) {
+[[gnu::always_inline]] inline auto read(Argument argument, Convert convert) {
   return detail::converting(argument.name, [&] { return convert(argument.object); });
 }
 

@@ -113,8 +113,8 @@ nb::object to_number(nb::handle object) {
 Element element_of(nb::handle dtype) {
   const Element element{type_of(descr_of(dtype)), dtype};
   if (PyDataType_REFCHK(descr_of(dtype))) {
-    refuse(unnamed, {"has dtype ", element.name(), ", whose elements are references"},
-           {"plain data"}, Error::Kind::dtype);
+    refuse(unnamed, {"has dtype ", element, ", whose elements are references"}, {"plain data"},
+           Error::Kind::dtype);
   }
   return element;
 }

@@ -39,8 +39,7 @@ std::optional<Operand> fill_of(Call& call, nb::handle fill) {
   }
   if (element.type.dtype() == DType::opaque &&
       (element.torch_dtype || numpy::is_unusual_number(element.numpy_dtype))) {
-    refuse_type("fill", fill,
-                {"a one-element array, since lanewise has no -inf for ", element.name()});
+    refuse_type("fill", fill, {"a one-element array, since lanewise has no -inf for ", element});
   }
   return std::nullopt;
 }
