@@ -57,12 +57,17 @@ class Items {
 
   std::int64_t size() const noexcept { return static_cast<std::int64_t>(size_); }
 
-  /// Returns `use(item)`.
-  auto visit(std::int64_t index, auto use) const {
-    const auto at = static_cast<std::size_t>(index);
-    if (make_ != nullptr) return use(make_(first_, at));
-    const void* const item = static_cast<const std::byte*>(first_) + at * stride_;
-    return use(*static_cast<const T*>(item));
+  /// An item that has to be made is kept in `made`.
+  const T& at(std::int64_t index, std::optional<T>& made) const {
+    if (make_ == nullptr) return (*this)[index];
+    return made.emplace(make_(first_, static_cast<std::size_t>(index)));
+  }
+
+  /// For a list that is borrowed, and not made.
+  const T& operator[](std::int64_t index) const {
+    const void* const item =
+        static_cast<const std::byte*>(first_) + static_cast<std::size_t>(index) * stride_;
+    return *static_cast<const T*>(item);
   }
 
  private:

@@ -34,12 +34,12 @@ void RandomAccessArray::fill_tile(Index position, Index n, std::byte* tile) cons
   if (is_run(position, n)) {
     return convert_floats(element(position), stored_, n, tile, seen_as_);
   }
-  Cursor<1> cursor(flat_.runs, position);
-  if (stored_ == seen_as_) return gather(flat_, cursor, n, tile);
+  Cursor<1> cursor(array_.runs, position);
+  if (stored_ == seen_as_) return copy_tile(Copy::to_tile, array_, cursor, n, tile);
   Tile<staged_length * sizeof(double)> staged;
   for (Index i = 0; i < n; i += staged_length) {
     const Index count = std::min(staged_length, n - i);
-    gather(flat_, cursor, count, staged.data());
+    copy_tile(Copy::to_tile, array_, cursor, count, staged.data());
     convert_floats(staged.data(), stored_, count, tile + i * ElementType(seen_as_).size(),
                    seen_as_);
   }
@@ -48,7 +48,7 @@ void RandomAccessArray::fill_tile(Index position, Index n, std::byte* tile) cons
 void RandomAccessArray::write(Index position, Index n, const std::byte* tile) const {
   if (stored_ != seen_as_ && is_run(position, n))
     return convert_floats(tile, seen_as_, n, element(position), stored_);
-  Writer writer(flat_, position);
+  Writer writer(array_, position);
   if (stored_ == seen_as_) return writer.write(tile, n);
   Tile<staged_length * sizeof(double)> staged;
   for (Index i = 0; i < n; i += staged_length) {
@@ -62,31 +62,23 @@ void RandomAccessArray::write(Index position, Index n, const std::byte* tile) co
 void RandomAccessArray::write_zeros(Index position, Index n) const {
   if (n == 0) return;
   if (is_run(position, n)) {
-    std::memset(element(position), 0, n * flat_.size);
+    std::memset(element(position), 0, n * array_.size);
     return;
   }
-  walk(
-      n, [&](Index count, Sink run) { std::memset(run.data, 0, count * flat_.size); },
-      Writer(flat_, position));
-}
-
-bool RandomAccessMask::is_set(Index position) const {
-  const Index offset = Cursor<1>(flat_->runs, position).offsets()[0];
-  const Index bit = flat_->first_bit + offset;
-  const std::byte entry =
-      flat_->packed ? flat_->data[bit >> 3] >> (bit & 7) & std::byte{1} : flat_->data[offset];
-  return flat_->inverted != (entry != std::byte{0});
+  traverse(
+      n, [&](Index count, Sink run) { std::memset(run.data, 0, count * array_.size); },
+      Writer(array_, position));
 }
 
 MaskSource RandomAccessMask::read_entries(Index position, Index n, std::byte* tile) const {
-  MaskReader reader(*flat_, position);
-  if (flat_->is_contiguous()) return reader.open(n);
+  MaskReader reader(*array_, position);
+  if (array_->is_contiguous()) return reader.open(n);
   std::byte* next = tile;
   const auto unpack = [&](Index count, MaskSource run) {
     kernels().convert_mask(run, count, {next, false});
     next += count;
   };
-  walk(n, unpack, reader);
+  traverse(n, unpack, reader);
   return {tile, MaskSource::Form::bytes, 0, false};
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
-// A floating-point sum depends on where it is cut, so the losses cannot let ports choose their
-// steps. They ask for blocks by position instead. A block is used where it lies if it is one run of
-// the right dtype, and otherwise passes through a tile that the caller holds.
+// The walk for the losses. A floating-point sum depends on where it is cut, so its steps cannot
+// follow the layouts, as those of `walk` do. The cuts are fixed by the shape, and each block
+// between two is asked for by its position. A block is used where it lies if it is one run of the
+// right dtype, and otherwise passes through a tile that the caller holds.
 
 #include <optional>
 
-#include "walk/ports.hpp"
+#include "walk/readers.hpp"
+#include "walk/writers.hpp"
 
 namespace lanewise::detail {
 
@@ -27,12 +29,12 @@ void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* 
 class RandomAccessArray {
  public:
   RandomAccessArray(const Geometry& array, DType seen_as)
-      : flat_(array), stored_(array.type.dtype()), seen_as_(seen_as) {}
+      : array_(array), stored_(array.type.dtype()), seen_as_(seen_as) {}
 
   /// One element, as it is stored.
   std::byte* element(Index position) const {
-    if (flat_.runs.rank == 1) return flat_.data + position * flat_.stride();
-    return flat_.data + Cursor<1>(flat_.runs, position).offsets()[0];
+    if (array_.runs.rank == 1) return array_.data + position * array_.stride();
+    return array_.data + Cursor<1>(array_.runs, position).offsets()[0];
   }
 
   double number(Index position) const { return read_float(element(position), stored_); }
@@ -66,13 +68,13 @@ class RandomAccessArray {
 
  private:
   bool is_run(Index position, Index n) const {
-    const Index run = flat_.runs.inner().extent;
-    return flat_.stride() == flat_.size && (flat_.runs.rank == 1 || position % run + n <= run);
+    const Index run = array_.runs.inner().extent;
+    return array_.stride() == array_.size && (array_.runs.rank == 1 || position % run + n <= run);
   }
 
   void fill_tile(Index position, Index n, std::byte* tile) const;
 
-  FoldedArray flat_;
+  FoldedArray array_;
   DType stored_;
   DType seen_as_;
 };
@@ -107,25 +109,27 @@ class OptionalArray {
 class RandomAccessMask {
  public:
   RandomAccessMask(const Geometry* mask, const Shape& shape) {
-    if (mask != nullptr) flat_.emplace(*mask, shape, broadcast_strides(*mask, shape, 0));
+    if (mask != nullptr) array_.emplace(*mask, shape, broadcast_strides(*mask, shape, 0));
   }
 
   static constexpr MaskSource all_set{nullptr, MaskSource::Form::all_clear, 0, true};
 
   /// The tile has a byte for each entry.
   MaskSource read(Index position, Index n, std::byte* tile) const {
-    return flat_ ? read_entries(position, n, tile) : all_set;
+    return array_ ? read_entries(position, n, tile) : all_set;
   }
 
   /// How many consecutive elements share each entry.
-  Index repeats() const { return flat_ ? flat_->run_of_stride(0) : 1; }
+  Index repeats() const { return array_ ? array_->run_of_stride(0) : 1; }
 
-  bool is_set(Index position) const;
+  bool is_set(Index position) const {
+    return array_->is_set(Cursor<1>(array_->runs, position).offsets()[0]);
+  }
 
  private:
   MaskSource read_entries(Index position, Index n, std::byte* tile) const;
 
-  std::optional<FoldedArray> flat_;
+  std::optional<FoldedArray> array_;
 };
 
 }  // namespace lanewise::detail

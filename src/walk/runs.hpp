@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernels/arguments.hpp"
+#include "base/index.hpp"
 #include "lanewise/shape.hpp"
 
 namespace lanewise::detail {
@@ -14,7 +14,8 @@ namespace lanewise::detail {
 template <std::size_t N>
 using Offsets = std::array<Index, N>;
 
-/// Axes, innermost first: at least one, and none of extent 1 among several.
+/// The axes of `N` arrays of one shape, innermost first, after merging those that are contiguous.
+/// There is at least one.
 template <std::size_t N>
 struct Runs {
   struct Axis {
@@ -22,6 +23,7 @@ struct Runs {
     Offsets<N> strides;
   };
 
+  Runs() = default;
   Runs(Index n, Offsets<N> strides) { axes[0] = {n, strides}; }
 
   /// Neighbouring axes become one where every array's strides allow it. `unit` is the stride of an

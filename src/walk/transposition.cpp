@@ -1,4 +1,6 @@
-#include "walk/transposition.hpp"
+// A copy whose two sides are contiguous along different axes is a batch of matrices to transpose.
+
+#include "walk/patches.hpp"
 
 namespace lanewise::detail {
 namespace {
@@ -48,9 +50,7 @@ class StreamedTranspose {
   void by_runs(Patch to, Patch from, PatchShape shape) {
     const Index size = shape.size;
     const Index row_bytes = shape.columns * size;
-    const auto lead_of = [&](Index row) {
-      return static_cast<Index>(reinterpret_cast<std::uintptr_t>(to.at(row, 0)) % cache_line);
-    };
+    const auto lead_of = [&](Index row) { return bytes_past_line(to.at(row, 0)); };
     const bool rows_agree = to.row_stride % cache_line == 0;
     const Index least_lead = rows_agree ? lead_of(0) : 0;
     const Index most_lead = rows_agree ? lead_of(0) : cache_line - 1;
@@ -114,8 +114,8 @@ void copy_transposing(std::byte* to, std::byte* from, const FoldedPair& pair, in
 
   const Index bytes = 2 * pair.runs.size() * pair.size;
   const bool streaming =
-      streams(bytes, false) && StreamedTranspose::pays({to, across.strides[0], down.strides[0]},
-                                                       {down.extent, across.extent, pair.size});
+      Traffic{bytes}.streams() && StreamedTranspose::pays({to, across.strides[0], down.strides[0]},
+                                                          {down.extent, across.extent, pair.size});
   Chunks(execution, matrices.size() * bands, bytes).run([&](Index begin, Index end) {
     if (!streaming) return for_each_part(begin, end, kernels().copy);
     StreamedTranspose streamed;

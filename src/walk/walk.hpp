@@ -1,101 +1,71 @@
 #pragma once
 
-// Running a kernel over whole operands. A small call on contiguous arrays is a single step, and
-// skips the threads and the ports, which would cost more than its kernel.
+// The walk feeds a kernel. An operator gives it a `step`, which calls the kernel on some elements,
+// and its operands. The walk folds their layouts, shares them out among threads, and calls the step
+// with a contiguous run of each.
 
-#include "walk/ports.hpp"
+#include <atomic>
+
+#include "walk/operands.hpp"
 
 namespace lanewise::detail {
 
-/// Whether a call that moves so many bytes takes neither threads nor stream stores.
-inline bool is_small(Index bytes) {
-  return bytes < 2 * thresholds().bytes_per_thread && bytes < thresholds().memory_path_bytes;
+/// Whether a call on the elements of `domain` is a single step: all its operands are one run, and
+/// it is too small for threads or the memory path. This is the short cut of every operator. Folding
+/// would cost such a call more than its kernel does.
+[[gnu::always_inline]] inline bool is_one_step(const Geometry& domain, const auto&... operands) {
+  const Thresholds& limits = thresholds();
+  const Index bytes = (operands.bytes() + ...);
+  return (operands.is_one_run(domain.size) && ...) && domain.contiguous &&
+         bytes < 2 * limits.bytes_per_thread && bytes < limits.memory_path_bytes;
 }
 
-// Each of these says whether its operand `is_one_run()`, gives that run as `whole()`, and otherwise
-// opens a `port`.
+[[gnu::noinline]] Index walk_range(const Plan& plan, Index first, Index n, auto step,
+                                   const auto&... operands) {
+  return traverse(n, step, operands.traversal(plan, first)...);
+}
 
-class Read {
- public:
-  explicit Read(const FoldedArray& flat) : flat_(flat) {}
+[[gnu::noinline]] Index walk_by_plan(const Execution& execution, const Geometry& domain, auto step,
+                                     auto... operands) {
+  Plan whole(domain, Plan::Order::memory);
+  Plan::ScalarRows scalar_rows;
+  (operands.join(whole), ...);
+  whole.settle(scalar_rows);
 
-  bool is_one_run() const {
-    return flat_.runs.rank == 1 && (flat_.stride() == flat_.size || flat_.stride() == 0);
-  }
-
-  Source whole() {
-    if (flat_.stride() != 0) return {flat_.data, flat_.size};
-    return repeated(flat_.origin(), flat_.size, copies_.data());
-  }
-
-  Reader port(Index position, Index bytes_moved) const { return {flat_, position, bytes_moved}; }
-
- private:
-  const FoldedArray& flat_;
-  std::array<std::byte, repeat_count * sizeof(std::uint64_t)> copies_;
-};
-
-struct ReadMask {
-  bool is_one_run() const { return flat.is_contiguous(); }
-  MaskSource whole() const { return mask_run(flat, 0); }
-  MaskReader port(Index position, Index bytes_moved) const { return {flat, position, bytes_moved}; }
-
-  const FoldedArray& flat;
-};
-
-struct Write {
-  bool is_one_run() const {
-    return flat.is_contiguous() &&
-           !is_worth_aligning(flat.data, flat.runs.inner().extent * flat.size);
-  }
-  Sink whole() const { return {flat.data, flat.size}; }
-  Writer port(Index position, Streaming streaming) const { return {flat, position, streaming}; }
-  Seams seams() const { return {}; }
-
-  const FoldedArray& flat;
-};
-
-struct WriteMask {
-  bool is_one_run() const { return flat.is_contiguous() && flat.first_bit == 0; }
-  MaskSink whole() const { return {flat.data, flat.packed}; }
-  MaskWriter port(Index position, Streaming streaming) const {
-    return {flat, position, streaming != Streaming::none};
-  }
-  Seams seams() const { return MaskWriter::seams(flat); }
-
-  const FoldedArray& flat;
-};
-
-/// What a call's checks have found out about its work.
-struct Traffic {
-  Index bytes;
-  bool in_place;
-};
-
-[[gnu::noinline]] void walk_in_chunks(const Execution& execution, Traffic traffic, auto step,
-                                      auto out, const auto&... inputs) {
-  // Streaming an output that is a small part of the traffic saves less than its short steps cost.
-  const bool is_large = 8 * bytes_of(out.flat) > traffic.bytes;
-  const Streaming stream = !is_large || !streams(traffic.bytes, traffic.in_place) ? Streaming::none
-                           : (inputs.is_one_run() && ...) ? Streaming::by_kernel
-                                                          : Streaming::by_tile;
-  // In place, a kernel may skip most of its input.
-  const Index prefetched = traffic.in_place ? 0 : traffic.bytes;
-  const Chunks chunks(execution, out.flat.runs.size(), traffic.bytes, out.seams());
+  const Index panels = whole.panels();
+  const Chunks chunks(execution, panels > 0 ? panels : whole.n, whole.traffic.bytes, whole.seams());
+  std::atomic<Index> total = 0;
   chunks.run([&](Index begin, Index end) {
-    walk(end - begin, step, inputs.port(begin, prefetched)..., out.port(begin, stream));
+    Index sum = panels == 0 ? walk_range(whole, begin, end - begin, step, operands...) : 0;
+    for (Index k = begin; panels > 0 && k < end; ++k) {
+      const Plan panel(whole, k);
+      sum += walk_range(panel, 0, panel.n, step, operands...);
+    }
+    if (sum != 0) total.fetch_add(sum, std::memory_order_relaxed);
   });
+  return total;
 }
 
-/// Calls `step(count, a run of each input..., a run of the output)` until all is done.
-[[gnu::always_inline]] inline void walk_all(const Execution& execution, Traffic traffic, auto step,
-                                            auto out, auto&&... inputs) {
-  if (is_small(traffic.bytes) && out.is_one_run() && (inputs.is_one_run() && ...)) {
-    const Index n = out.flat.runs.inner().extent;
-    if (n > 0) step(n, inputs.whole()..., out.whole());
-  } else {
-    walk_in_chunks(execution, traffic, step, out, inputs...);
+/// Calls `step(count, a run of each operand...)` for all the elements of `domain`, in any order and
+/// on any threads. Returns the sum of what the steps return, if they return a count.
+[[gnu::always_inline]] inline Index walk(const Execution& execution, const Geometry& domain,
+                                         auto step, const auto&... operands) {
+  if (!is_one_step(domain, operands...)) return walk_by_plan(execution, domain, step, operands...);
+  const Index n = domain.size;
+  return n > 0 ? take_step(step, n, operands.run(n, 0)...) : 0;
+}
+
+/// The same for `n` elements from a `Position` on, on this thread and in order. A step calls this
+/// if it has more operands than one walk can hold.
+void walk_part(const Geometry& domain, Index first, Index n, Traffic traffic, auto step,
+               auto... operands) {
+  if (domain.contiguous && (operands.is_one_run(domain.size) && ...) && !traffic.streams()) {
+    return step(n, operands.run(domain.size, first)...);
   }
+  Plan plan(domain, Plan::Order::memory);
+  (operands.join(plan), ...);
+  plan.traffic = traffic;
+  walk_range(plan, first, n, step, operands...);
 }
 
 }  // namespace lanewise::detail

@@ -50,8 +50,9 @@ std::vector<ElementType> numeric_types() {
 }
 
 std::vector<ElementType> movable_types() {
-  return {DType::boolean, DType::u8, DType::f16, DType::i16, DType::f32, DType::i64,  DType::f64,
-          opaque(2),      opaque(3), opaque(8),  opaque(12), opaque(16), opaque(100), opaque(5000)};
+  return {DType::boolean, DType::u8,  DType::f16, DType::i16,  DType::f32,
+          DType::i64,     DType::f64, opaque(2),  opaque(3),   opaque(6),
+          opaque(8),      opaque(12), opaque(16), opaque(100), opaque(5000)};
 }
 
 void sweep(const std::vector<ElementType>& types, const std::function<void(Trial&)>& body,

@@ -1,7 +1,7 @@
 #include "kernels/prefetch.hpp"
 #include "lanewise/reverse.hpp"
+#include "ops/masks/counts.hpp"
 #include "walk/patches.hpp"
-#include "walk/tally.hpp"
 
 namespace lanewise {
 
@@ -44,7 +44,7 @@ class Sequences {
   /// For a batch-major output too large for the caches.
   [[gnu::noinline]] void stream(Index begin, Index end) const {
     const FoldedArray to(out_.data, step_.size, out_.shape[batch_] * steps_, step_.size);
-    Writer writer(to, begin * steps_, true);
+    Writer writer(to, begin * steps_, Streaming::by_tile);
     for (Index b = begin; b < end;) {
       const Patch from = sequence(x_, b, 0, sequence_stride(x_));
       // Short sequences go several to a step.
@@ -131,7 +131,10 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
   }
   const Index steps = x.shape()[time];
   const Index sequences = x.shape()[batch];
-  const bool in_place = check_like_input(check, input, result);
+  check.same_type(result, input);
+  check.same_shape(result, input);
+  check.writable(result);
+  const bool in_place = check.apart_or_same(result, input);
   check.i32_or_i64(counts);
   if (lengths.rank() != 1 || lengths.size() != sequences) {
     check.fail_shape(counts, {Shape{sequences}, ", one for each sequence"});
@@ -145,7 +148,7 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
 
   const Sequences all(input.array, counts.array, result.array, time, batch);
   const Index bytes = 2 * bytes_of(result.array);
-  const bool stream = streams(bytes, in_place) && all.is_batch_major();
+  const bool stream = Traffic{bytes, in_place}.streams() && all.is_batch_major();
   Chunks(options.execution, sequences, bytes).run([&](Index begin, Index end) {
     stream ? all.stream(begin, end) : all.reverse(begin, end, in_place);
   });

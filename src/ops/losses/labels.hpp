@@ -3,7 +3,6 @@
 // The labels of nll and cross_entropy: which of them count, and what they weigh.
 
 #include "ops/losses/loss_call.hpp"
-#include "walk/tally.hpp"
 
 namespace lanewise::detail {
 

@@ -3,8 +3,9 @@
 #include <limits>
 
 #include "ops/losses/loss_call.hpp"
+#include "ops/masks/counts.hpp"
 #include "walk/sum.hpp"
-#include "walk/tally.hpp"
+#include "walk/walk.hpp"
 
 namespace lanewise {
 
@@ -125,11 +126,14 @@ void check_target(const LossCall& call, const Arg& target) {
 
 /// Whether one call of a kernel can take all the pairs where they lie.
 bool is_one_block(const LossCall& call, const View& target) {
-  const auto lies_plain = [](const Geometry* out) { return out == nullptr || out->contiguous; };
+  const auto or_x = [&](const Geometry* out) {
+    return Input(out != nullptr ? *out : call.x.array);
+  };
   const DType dtype = target.dtype();
   return call.mask() == nullptr && dtype == real_type(dtype) && target.size() > 0 &&
-         target.size() <= block_length(dtype) && call.x->contiguous && target.is_contiguous() &&
-         lies_plain(call.grad()) && lies_plain(call.each());
+         target.size() <= block_length(dtype) &&
+         is_one_step(call.x.array, Input(Access::geometry(target)), or_x(call.grad()),
+                     or_x(call.each()));
 }
 
 double sum_block(Formula formula, const LossCall& call, const View& target, double beta = 0,

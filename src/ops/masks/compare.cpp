@@ -1,7 +1,5 @@
 #include "lanewise/compare.hpp"
 
-#include "base/check.hpp"
-#include "base/scalar.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -16,38 +14,29 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
   check.known("op", op, Compare::not_equal);
   check.numeric(left);
   check.writable(result);
-  bool in_place = check.feeds(left, result);
-  Index bytes = bytes_of(left.array) + bytes_of(result.array);
-  const View* const array = Access::view(b);
-  if (array != nullptr) {
-    const Arg right("b", *array);
-    check.same_type(right, left);
-    in_place |= check.feeds(right, result);
-    bytes += bytes_of(right.array);
+  check.feeds(left, result);
+
+  if (Access::view(b) == nullptr) {
+    const auto step = [kernel = kernels().within[a.dtype()],
+                       interval = interval_of(op, Access::scalar(b), a.type())](
+                          Index n, Source x, MaskSink sink) { kernel(x, interval, n, sink); };
+    walk(options.execution, result.array, step, Input(left.array), MaskOutput(result.array));
+    return;
   }
 
+  const Arg right("b", *Access::view(b));
+  check.same_type(right, left);
+  check.feeds(right, result);
   const KernelTable& table = kernels();
-  const FoldedArray x = elementwise(left.array, result.array);
-  const FoldedArray to = elementwise(result.array, result.array);
-
-  if (array == nullptr) {
-    const Interval interval = interval_of(op, Access::scalar(b), a.type());
-    const auto step = [&](Index n, Source run, MaskSink sink) {
-      table.within[a.dtype()](run, interval, n, sink);
-    };
-    return walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(x));
-  }
-
-  const FoldedArray y = elementwise(Access::geometry(*array), result.array);
-  const bool swapped = op == Compare::greater || op == Compare::greater_equal;
   const auto& relation = op == Compare::less || op == Compare::greater      ? table.less
                          : op == Compare::equal || op == Compare::not_equal ? table.equal
                                                                             : table.less_equal;
-  const auto step = [&](Index n, Source first, Source second, MaskSink sink) {
-    relation[a.dtype()](first, second, op == Compare::not_equal, n, sink);
+  const auto step = [kernel = relation[a.dtype()], op](Index n, Source x, Source y, MaskSink sink) {
+    kernel(x, y, op == Compare::not_equal, n, sink);
   };
-  walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, Read(swapped ? y : x),
-           Read(swapped ? x : y));
+  const bool swapped = op == Compare::greater || op == Compare::greater_equal;
+  walk(options.execution, result.array, step, Input(swapped ? right.array : left.array),
+       Input(swapped ? left.array : right.array), MaskOutput(result.array));
 }
 
 }  // namespace lanewise

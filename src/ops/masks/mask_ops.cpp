@@ -1,7 +1,6 @@
 #include "lanewise/mask_ops.hpp"
 
-#include "base/check.hpp"
-#include "walk/tally.hpp"
+#include "ops/masks/counts.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -12,15 +11,11 @@ namespace {
 
 void convert(const Check& check, const Arg& mask, const Arg& out, const Execution& execution) {
   check.writable(out);
-  const bool in_place = check.feeds(mask, out);
-
-  const auto step = [kernel = kernels().convert_mask](Index n, MaskSource run, MaskSink sink) {
-    kernel(run, n, sink);
+  check.feeds(mask, out);
+  const auto step = [](Index n, MaskSource run, MaskSink sink) {
+    kernels().convert_mask(run, n, sink);
   };
-  const FoldedArray from = elementwise(mask.array, out.array);
-  const FoldedArray to = elementwise(out.array, out.array);
-  const Index bytes = bytes_of(mask.array) + bytes_of(out.array);
-  walk_all(execution, {bytes, in_place}, step, WriteMask{to}, ReadMask{from});
+  walk(execution, out.array, step, MaskInput(mask.array), MaskOutput(out.array));
 }
 
 }  // namespace
@@ -33,21 +28,18 @@ void combine(const Mask& a, Combine op, const Mask& b, const MutableMask& out,
   const Arg result("out", out);
   check.known("op", op, Combine::bit_xor);
   check.writable(result);
-  bool in_place = check.feeds(left, result);
-  in_place |= check.feeds(right, result);
+  check.feeds(left, result);
+  check.feeds(right, result);
 
   const KernelTable& table = kernels();
   auto* const kernel = op == Combine::bit_and  ? table.mask_and
                        : op == Combine::bit_or ? table.mask_or
                                                : table.mask_xor;
-  const auto step = [&](Index n, MaskSource first, MaskSource second, MaskSink sink) {
+  const auto step = [kernel](Index n, MaskSource first, MaskSource second, MaskSink sink) {
     kernel(first, second, n, sink);
   };
-  const FoldedArray x = elementwise(left.array, result.array);
-  const FoldedArray y = elementwise(right.array, result.array);
-  const FoldedArray to = elementwise(result.array, result.array);
-  const Index bytes = bytes_of(left.array) + bytes_of(right.array) + bytes_of(result.array);
-  walk_all(options.execution, {bytes, in_place}, step, WriteMask{to}, ReadMask{x}, ReadMask{y});
+  walk(options.execution, result.array, step, MaskInput(left.array), MaskInput(right.array),
+       MaskOutput(result.array));
 }
 
 void pack(const Mask& mask, const MutableBits& out, const Options& options) {

@@ -1,6 +1,6 @@
-#include "base/check.hpp"
 #include "lanewise/minmax.hpp"
-#include "walk/tally.hpp"
+
+#include "ops/masks/counts.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -35,20 +35,18 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
   Index same_as_grad = -1;
   Hull hull;
   for (Index k = 0; k < outs.size(); ++k) {
-    outs.visit(k, [&](const View& view) {
-      const Arg out({"outs", k}, view);
-      check.same_type(out, grad);
-      check.same_shape(out, winner);
-      check.writable(out);
-      check.apart(out, winner);
-      if (check.apart_or_same(out, grad)) same_as_grad = k;
-      if (!hull.add(out.array)) return;
-      for (Index earlier = 0; earlier < k; ++earlier) {
-        outs.visit(earlier, [&](const View& other) {
-          check.apart(out, {{"outs", earlier}, other});
-        });
-      }
-    });
+    std::optional<MutableView> made;
+    const Arg out({"outs", k}, outs.at(k, made));
+    check.same_type(out, grad);
+    check.same_shape(out, winner);
+    check.writable(out);
+    check.apart(out, winner);
+    if (check.apart_or_same(out, grad)) same_as_grad = k;
+    if (!hull.add(out.array)) continue;
+    for (Index earlier = 0; earlier < k; ++earlier) {
+      std::optional<MutableView> other;
+      check.apart(out, {{"outs", earlier}, outs.at(earlier, other)});
+    }
   }
   return same_as_grad;
 }
@@ -74,47 +72,35 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
                 ", but needs values from 0 to ", count - 1, " for ", count, " outputs"});
   }
 
-  const FoldedArray indices(winners.array);
-  const FoldedArray values = broadcast(gradient.array, winners.array);
-  const FoldedArray zeros = FoldedArray::repeated_bits(0, size, winner.size());
-  const Index bytes = bytes_of(winners.array) + (count + 1) * winner.size() * size;
-
+  const Traffic traffic{bytes_of(winners.array) + (count + 1) * winner.size() * size,
+                        same_as_grad >= 0};
   // Each tile of the inputs is read from memory once, and stays in cache for every output. A
   // shorter one would lose more to the fence that ends each streamed piece.
-  constexpr Index tile = 16384;
-  const auto for_each_output = [&](auto write) {
-    for (Index turn = same_as_grad + 1; turn <= same_as_grad + count; ++turn) {
-      const Index k = turn < count ? turn : turn - count;
-      // An output past what a u8 can name never wins.
-      const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
-                                ? Interval{0, UINT8_MAX, true}
-                                : Interval{static_cast<std::uint64_t>(k), 0, false};
-      const auto step = [&](Index n, Source index, Source value, Source zero, Sink sink) {
-        std::array<std::byte, tile / 8 + 1> won;
-        won[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
-        find(index, is_k, n, {won.data(), true});
-        select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, n, sink, size);
-      };
-      write(outputs.visit(k, [](const View& out) { return FoldedArray(Access::geometry(out)); }),
-            step);
+  constexpr Index most = 16384;
+  const Index tile = traffic.streams() ? most : std::max<Index>(most / 2 / size / 64, 1) * 64;
+  const auto write_tile = [&](Index k, Index first, Index n) {
+    // An output past what a u8 can name never wins.
+    const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
+                              ? Interval{0, UINT8_MAX, true}
+                              : Interval{static_cast<std::uint64_t>(k), 0, false};
+    const auto step = [&](Index length, Source index, Source value, Source zero, Sink sink) {
+      std::array<std::byte, most / 8 + 1> won;
+      won[length / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+      find(index, is_k, length, {won.data(), true});
+      select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, length, sink, size);
+    };
+    std::optional<MutableView> made;
+    walk_part(winners.array, first, n, traffic, step, Input(winners.array), Input(gradient.array),
+              Input(0, size), Output(Access::geometry(outputs.at(k, made)), Streaming::by_kernel));
+  };
+  const auto write_tiles = [&](Index n, Index position) {
+    for (Index i = 0; i < n; i += tile) {
+      for (Index turn = same_as_grad + 1; turn <= same_as_grad + count; ++turn) {
+        write_tile(turn < count ? turn : turn - count, position + i, std::min(tile, n - i));
+      }
     }
   };
-  if (winner.size() <= tile) {
-    return for_each_output([&](const FoldedArray& to, auto step) {
-      walk_all(options.execution, {bytes / count, same_as_grad >= 0}, step, Write{to},
-               Read(indices), Read(values), Read(zeros));
-    });
-  }
-  const Streaming stream =
-      streams(bytes, same_as_grad >= 0) ? Streaming::by_kernel : Streaming::none;
-  Chunks(options.execution, winner.size(), bytes).run([&](Index begin, Index end) {
-    for (Index first = begin; first < end; first += tile) {
-      for_each_output([&](const FoldedArray& to, auto step) {
-        walk(std::min(tile, end - first), step, Reader(indices, first), Reader(values, first),
-             Reader(zeros, first), Writer(to, first, stream));
-      });
-    }
-  });
+  walk(options.execution, winners.array, write_tiles, Position{traffic});
 }
 
 }  // namespace lanewise

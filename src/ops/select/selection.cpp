@@ -4,30 +4,25 @@
 
 namespace lanewise::detail {
 
-void fail_short(const Check& check, const Arg& out, int axis, Index needed) {
-  check.fail_shape(out, {"room for the ", needed, " selected along axis ", axis});
-}
-
-AxisSelection::AxisSelection(const Check& check, const Arg& spread, const Arg& mask,
-                             const Arg& packed, int axis)
-    : spread_(spread.array),
-      mask_(mask.array),
-      axis_(check.axis("axis", axis, spread->shape.size())) {
+int check_axis_selection(const Check& check, const Arg& spread, const Arg& mask, const Arg& packed,
+                         int axis) {
+  axis = check.axis("axis", axis, spread->shape.size());
   const Shape& shape = spread->shape;
-  const int end = axis_ + mask->shape.size();
+  const int end = axis + mask->shape.size();
   if (mask->shape.empty() || end > shape.size() ||
-      !std::equal(mask->shape.begin(), mask->shape.end(), shape.begin() + axis_)) {
+      !std::equal(mask->shape.begin(), mask->shape.end(), shape.begin() + axis)) {
     check.fail_shape(mask, {"the extents of one or more axes of ", spread.name, ", ", shape,
-                            ", from axis ", axis_, " on"});
+                            ", from axis ", axis, " on"});
   }
 
   Shape needed;
-  for (int i = 0; i < axis_; ++i) needed.push_back(shape[i]);
-  needed.push_back(axis_ < packed->shape.size() ? packed->shape[axis_] : mask->size);
+  for (int i = 0; i < axis; ++i) needed.push_back(shape[i]);
+  needed.push_back(axis < packed->shape.size() ? packed->shape[axis] : mask->size);
   for (int i = end; i < shape.size(); ++i) needed.push_back(shape[i]);
   if (packed->shape != needed) {
-    check.fail_shape(packed, {"one like ", needed, ", with the selection along axis ", axis_});
+    check.fail_shape(packed, {"one like ", needed, ", with the selection along axis ", axis});
   }
+  return axis;
 }
 
 }  // namespace lanewise::detail

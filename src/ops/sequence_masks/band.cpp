@@ -3,7 +3,7 @@
 #include <span>
 
 #include "ops/sequence_masks/kept_rows.hpp"
-#include "walk/ports.hpp"
+#include "walk/patches.hpp"
 
 namespace lanewise::detail {
 namespace {
@@ -12,11 +12,12 @@ namespace {
 /// kernel patches whose rows are the band's rows or parts of them.
 class Masker {
  public:
-  Masker(const Band& band, const FoldedArray& fill, Index position, bool streamed)
+  Masker(const Band& band, const Input& fill, Index size, Index position, bool streamed)
       : width_(band.columns * band.depth),
         column_(position % width_),
         rows_(band, position / width_),
-        fill_(fill),
+        fill_(fill.element()),
+        size_(size),
         streamed_(streamed) {}
 
   void mask(const Patch& to, const Patch& from, Index runs, Index n) {
@@ -41,9 +42,9 @@ class Masker {
           columns == width_ ? whole_rows(pieces - done) : parts_of_rows(pieces - done, columns);
       kernels().keep_band({.to = {to.at(done, 0), to.stride, to.row_stride},
                            .from = {from.at(done, 0), from.stride, from.row_stride},
-                           .shape = {std::ssize(kept), columns, fill_.size},
+                           .shape = {std::ssize(kept), columns, size_},
                            .kept = kept.data(),
-                           .fill = fill_.origin(),
+                           .fill = fill_,
                            .streamed = streamed_});
       done += std::ssize(kept);
     }
@@ -71,7 +72,8 @@ class Masker {
   Index width_;
   Index column_;
   KeptRows rows_;
-  const FoldedArray& fill_;
+  const std::byte* fill_;
+  Index size_;
   bool streamed_;
   std::array<Kept, 64> parts_;
 };
@@ -87,35 +89,31 @@ void mask_where_it_lies(Masker& masker, const Geometry& x, const Geometry& out, 
   }
   const Strides spread = broadcast_strides(x, out.shape, out.shape.size() - x.shape.size());
   const Runs<2> runs(out.shape, {&out.strides, &spread}, size);
-  const Offsets<2> strides = runs.inner().strides;
-  const auto visit = [&](Offsets<2> at, Offsets<2> row_strides, Index rows, Index columns) {
-    masker.mask({to + at[0], strides[0], row_strides[0]},
-                {from + at[1], strides[1], row_strides[1]}, rows, columns);
-  };
-  Cursor<2>(runs, begin).for_each_patch(end - begin, visit);
+  for_each_patch(runs, to, from, begin, end, [&](auto... patch) { masker.mask(patch...); });
 }
 
 [[gnu::noinline]] void mask_through_tile(Masker& masker, const Geometry& x, const Geometry& out,
                                          Index begin, Index end) {
-  const FoldedArray source = broadcast(x, out);
+  const FoldedArray source(x, out.shape,
+                           broadcast_strides(x, out.shape, out.shape.size() - x.shape.size()));
   const FoldedArray sink(out);
   const auto step = [&](Index n, Source from, Sink to) {
     masker.mask({to.data, to.stride, 0}, {const_cast<std::byte*>(from.data), from.stride, 0}, 1, n);
   };
-  walk(end - begin, step, Reader(source, begin), Writer(sink, begin, true));
+  traverse(end - begin, step, Reader(source, begin), Writer(sink, begin, Streaming::by_tile));
 }
 
 }  // namespace
 
-void keep_band(const Band& band, const Geometry& x, const FoldedArray& fill, const Geometry& out,
+void keep_band(const Band& band, const Geometry& x, const Input& fill, const Geometry& out,
                bool in_place, const Execution& execution) {
+  const Index size = out.type.size();
   const Index bytes = bytes_of(out) + (in_place ? 0 : bytes_of(x));
-  const bool streamed = out.contiguous && streams(bytes, in_place);
-  const bool by_kernel = streamed && x.contiguous && x.size == out.size &&
-                         is_lane_size(fill.size) &&
-                         band.columns * band.depth * fill.size >= cache_line;
+  const bool streamed = out.contiguous && Traffic{bytes, in_place}.streams();
+  const bool by_kernel = streamed && x.contiguous && x.size == out.size && is_lane_size(size) &&
+                         band.columns * band.depth * size >= cache_line;
   Chunks(execution, out.size, bytes).run([&](Index begin, Index end) {
-    Masker masker(band, fill, begin, by_kernel);
+    Masker masker(band, fill, size, begin, by_kernel);
     (streamed && !by_kernel ? mask_through_tile : mask_where_it_lies)(masker, x, out, begin, end);
     if (by_kernel) kernels().fence();
   });

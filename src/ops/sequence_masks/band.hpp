@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "lanewise/runtime.hpp"
-#include "walk/folded.hpp"
+#include "walk/operands.hpp"
 
 namespace lanewise::detail {
 
@@ -38,7 +38,7 @@ struct Band {
 
 /// Writes `x`, broadcast, to `out` inside the band and `fill` outside it. `out` holds the
 /// band's rows end to end in its logical order.
-void keep_band(const Band& band, const Geometry& x, const FoldedArray& fill, const Geometry& out,
+void keep_band(const Band& band, const Geometry& x, const Input& fill, const Geometry& out,
                bool in_place, const Execution& execution);
 
 }  // namespace lanewise::detail

@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "walk/tally.hpp"
-
 namespace lanewise::detail {
 namespace {
 

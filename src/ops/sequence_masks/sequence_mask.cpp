@@ -4,9 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "base/check.hpp"
 #include "ops/sequence_masks/band.hpp"
-#include "walk/repeat.hpp"
 
 namespace lanewise {
 
@@ -21,9 +19,9 @@ Scalar lowest_of(ElementType type) {
   return 0;
 }
 
-FoldedArray fill_of(const Check& check, const std::optional<Operand>& fill, const Arg& out) {
-  return fill ? repeat_fill(check, "fill", *fill, out)
-              : repeat_scalar(check, "fill", lowest_of(out->type), out);
+Input fill_of(const Check& check, const std::optional<Operand>& fill, const Arg& out) {
+  return fill ? fill_for(check, "fill", *fill, out)
+              : fill_for(check, "fill", lowest_of(out->type), out);
 }
 
 /// Returns whether the call is in place.
@@ -131,8 +129,7 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
 
 Index exact_integer(const Check& check, Name name, const Scalar& scalar) {
   if (const auto* value = std::get_if<Index>(&scalar.value())) return *value;
-  const View like(nullptr, DType::i64, {0});
-  return static_cast<Index>(repeat_scalar(check, name, scalar, {name, like}).literal);
+  return static_cast<Index>(encode(check, name, scalar, DType::i64));
 }
 
 /// `offset`, `starts` or `lengths` of `band_mask`, and how it moves along the axes of the rows.

@@ -129,5 +129,26 @@ TEST_CASE("compare refuses bad arguments", "[compare][errors]") {
   check_refused([&] { compare(a, static_cast<Compare>(6), 0, out); }, {"compare: op", "6"}, {out});
 }
 
+#ifdef __x86_64__
+
+TEST_CASE("a comparison with zero is exact where subnormals are read as zero", "[compare]") {
+  std::vector<float> x(100, 0);
+  x[1] = 1e-40F;
+  x[2] = -1e-40F;
+  for_each_tier([&] {
+    constexpr unsigned denormals_are_zero = 0x40;
+    const unsigned mode = __builtin_ia32_stmxcsr();
+    std::vector<std::uint8_t> above(x.size()), at_least(x.size());
+    __builtin_ia32_ldmxcsr(mode | denormals_are_zero);
+    compare(x, Compare::greater, 0, above);
+    compare(x, Compare::greater_equal, 0, at_least);
+    __builtin_ia32_ldmxcsr(mode);
+    CHECK(count(above) == 1);
+    CHECK(count(at_least) == 99);
+  });
+}
+
+#endif
+
 }  // namespace
 }  // namespace lanewise::test

@@ -1,17 +1,34 @@
 #pragma once
 
-// Sharing out among threads an output that is as long as what a call selects.
+// Threads that pack or unpack an array each need to know how many elements are selected before
+// theirs.
 
 #include <atomic>
 #include <bit>
 
-#include "walk/tally.hpp"
+#include "runtime/threads.hpp"
 
 namespace lanewise::detail {
 
-/// Threads claim spans of `n` elements in order. Each is counted by `count(begin, end)`, and then,
-/// while it is still in the cache, written by `write(begin, end, first, share)`. `first` is the sum
-/// of the counts before it. Returns the sum of all. `bytes` is the work of the whole call.
+/// Counts every chunk with `count(begin, end)`, and gives the total to `check`, which may throw.
+/// Then it calls `write(begin, end, first, share)` for each: `share` is the chunk's count, and
+/// `first` the sum of those before it. Returns the total.
+Index count_then_write(const Chunks& chunks, auto count, auto check, auto write) {
+  std::array<Index, Chunks::max_count + 1> before;
+  std::fill_n(before.begin(), chunks.count() + 1, 0);
+  chunks.run_numbered(
+      [&](int chunk, Index begin, Index end) { before[chunk + 1] = count(begin, end); });
+  for (int chunk = 0; chunk < chunks.count(); ++chunk) before[chunk + 1] += before[chunk];
+  check(before[chunks.count()]);
+  chunks.run_numbered([&](int chunk, Index begin, Index end) {
+    write(begin, end, before[chunk], before[chunk + 1] - before[chunk]);
+  });
+  return before[chunks.count()];
+}
+
+/// The same in one pass over memory, where there is nothing to check. Threads claim spans of the
+/// `n` elements in order, and write each while its count has left it in the cache. `bytes` is the
+/// work of the whole call.
 ///
 /// No thread depends on another's progress: if the span before its own is not counted soon, it
 /// takes that span over. Whoever adds a span's count to the sum is the one to write it.
@@ -41,26 +58,6 @@ Index chained_scan(const Chunks& chunks, Index n, Index bytes, auto count, auto 
     }
   });
   return counted & sum_mask;
-}
-
-/// Has `write` called as `chained_scan` does, in the fewest passes that the call allows. `write`
-/// returns how many it kept, and stores nothing outside its share. Returns their sum.
-///
-/// Unless the output `surely_fits`, `check_room(total)` may refuse it. That has to come before any
-/// write, even if it means reading memory twice. One thread that need not count gets a share of
-/// `n`.
-Index pack_chunks(const Chunks& chunks, Index n, Index bytes, bool surely_fits, auto count,
-                  auto write, auto check_room) {
-  if (surely_fits && chunks.count() == 1) return write(0, n, 0, n);
-  if (surely_fits && bytes >= thresholds().memory_path_bytes) {
-    return chained_scan(chunks, n, bytes, count, write);
-  }
-  const PrefixCounts tally(chunks, count);
-  check_room(tally.total());
-  chunks.run_numbered([&](int chunk, Index begin, Index end) {
-    write(begin, end, tally.before(chunk), tally.within(chunk));
-  });
-  return tally.total();
 }
 
 }  // namespace lanewise::detail

@@ -1,0 +1,257 @@
+#pragma once
+
+// What an operator hands to the walk. Each kind of operand has the same members:
+//
+//   is_one_run(n)         whether a kernel can take its `n` elements where they lie
+//   bytes()               how much memory that run is
+//   run(n, first)         that run, from element `first` on
+//   join(plan)            failing that, adds itself to the plan,
+//   traversal(plan, at)   and gives a thread its way through, from element `at` on
+
+#include <optional>
+#include <span>
+
+#include "base/scalar.hpp"
+#include "walk/plan.hpp"
+#include "walk/readers.hpp"
+
+namespace lanewise::detail {
+
+template <Plan::Role Role>
+class ArrayOperand {
+ public:
+  explicit ArrayOperand(const Geometry& array, int first_axis = -1)
+      : array_(&array), first_axis_(first_axis) {}
+
+  bool is_one_run(Index n) const { return array_->contiguous && array_->size == n; }
+  Index bytes() const { return static_cast<Index>(array_->range_length / 8); }
+  void join(Plan& plan) { place_ = plan.add(*array_, Role, first_axis_); }
+
+ protected:
+  std::byte* element(Index i) const { return const_cast<std::byte*>(array_->data) + i * size(); }
+  Index size() const { return array_->type.size(); }
+
+  const Geometry* array_;
+  int first_axis_;
+  int place_ = 0;
+};
+
+/// An array or a scalar. A step gets a `Source`.
+class Input {
+ public:
+  Input() = default;
+  explicit Input(const Geometry& array) : array_(&array), bits_(0), size_(array.type.size()) {}
+  /// The element whose low bytes are `bits` and whose others are zero.
+  Input(std::uint64_t bits, Index size) : array_(nullptr), bits_(bits), size_(size) {}
+
+  bool is_one_run(Index n) const {
+    return is_scalar() || (array_->contiguous && array_->size == n);
+  }
+  Index bytes() const {
+    return array_ != nullptr ? static_cast<Index>(array_->range_length / 8) : 0;
+  }
+
+  Source run(Index n, Index first, Repeats&& repeats = {}) const {
+    if (array_ != nullptr && array_->size == n) return {array_->data + first * size_, size_};
+    if (array_ == nullptr && bits_ == 0) return {element(), 0};
+    return repeated(element(), size_, repeats.bytes.data());
+  }
+
+  void join(Plan& plan) {
+    const bool repeats = array_ == nullptr || (array_->size == 1 && plan.n != 1);
+    place_ = repeats ? plan.add_repeated(element(), size_) : plan.add(*array_, Plan::Role::input);
+  }
+
+  Reader traversal(const Plan& plan, Index at) const { return {plan[place_], at, plan.traffic}; }
+
+  /// The first element. A large one of zeros is null, as in a `Source`.
+  const std::byte* element() const {
+    static constexpr std::array<std::byte, sizeof(Repeats)> zeros{};
+    if (array_ != nullptr) return array_->data;
+    if (bits_ != 0) return reinterpret_cast<const std::byte*>(&bits_);
+    return size_ <= cache_line ? zeros.data() : nullptr;
+  }
+
+ protected:
+  friend class InputList;
+
+  bool is_scalar() const { return array_ == nullptr || array_->size == 1; }
+
+  // Unwritten by default, so that a list of these costs nothing until it is filled.
+  const Geometry* array_;
+  std::uint64_t bits_;
+  Index size_;
+  int place_;
+};
+
+/// The array that a mask selects from.
+struct SparseInput : Input {
+  using Input::Input;
+
+  SparseReader traversal(const Plan& plan, Index at) const {
+    return {plan[place_], at, plan.traffic};
+  }
+};
+
+/// Checks an argument that is a scalar, or an array like `out` that broadcasts to it.
+[[gnu::always_inline]] inline Input input_for(const Check& check, Name name, const Operand& given,
+                                              const Arg& out, Overflow overflow = Overflow::error) {
+  const View* const view = Access::view(given);
+  if (view == nullptr) {
+    return {encode(check, name, Access::scalar(given), out->type, overflow), out->type.size()};
+  }
+  const Arg array(name, *view);
+  check.same_type(array, out);
+  check.feeds(array, out);
+  return Input(array.array);
+}
+
+/// The same for a scalar or an array of one element.
+[[gnu::always_inline]] inline Input fill_for(const Check& check, Name name, const Operand& given,
+                                             const Arg& out) {
+  const View* const view = Access::view(given);
+  if (view == nullptr) return input_for(check, name, given, out);
+  const Arg element(name, *view);
+  check.same_type(element, out);
+  if (element->size != 1) check.fail_shape(element, {"to be a scalar or hold one element"});
+  check.apart(out, element);
+  return Input(element.array);
+}
+
+/// Up to `max_extremum_inputs` inputs. A step gets a pointer to their `Source`s.
+class InputList {
+ public:
+  struct Runs {
+    Runs() {}  // NOLINT(modernize-use-equals-default): as in `Repeats`
+    std::array<Source, max_extremum_inputs> sources;
+    std::array<Repeats, max_extremum_inputs> repeats;
+  };
+
+  class Readers {
+   public:
+    Readers(std::span<const Input> inputs, const Plan& plan, Index at) : count_(inputs.size()) {
+      for (std::size_t k = 0; k < count_; ++k)
+        readers_[k].emplace(plan[inputs[k].place_], at, plan.traffic);
+    }
+
+    Index available() const {
+      Index least = unlimited;
+      for (std::size_t k = 0; k < count_; ++k) least = std::min(least, readers_[k]->available());
+      return least;
+    }
+
+    const Source* open(Index n) {
+      for (std::size_t k = 0; k < count_; ++k) sources_[k] = readers_[k]->open(n);
+      return sources_.data();
+    }
+
+    void close(Index n) {
+      for (std::size_t k = 0; k < count_; ++k) readers_[k]->close(n);
+    }
+
+   private:
+    std::size_t count_;
+    std::array<Source, max_extremum_inputs> sources_;
+    std::array<std::optional<Reader>, max_extremum_inputs> readers_;
+  };
+
+  explicit InputList(std::span<Input> inputs) : inputs_(inputs) {}
+
+  bool is_one_run(Index n) const {
+    return std::ranges::all_of(inputs_, [n](const Input& input) { return input.is_one_run(n); });
+  }
+
+  Index bytes() const {
+    Index total = 0;
+    for (const Input& input : inputs_) total += input.bytes();
+    return total;
+  }
+
+  const Source* run(Index n, Index first, Runs&& runs = {}) const {
+    for (std::size_t k = 0; k < inputs_.size(); ++k) {
+      runs.sources[k] = inputs_[k].run(n, first, std::move(runs.repeats[k]));
+    }
+    return runs.sources.data();
+  }
+
+  void join(Plan& plan) {
+    for (Input& input : inputs_) input.join(plan);
+  }
+
+  Readers traversal(const Plan& plan, Index at) const { return {inputs_, plan, at}; }
+
+ private:
+  std::span<Input> inputs_;
+};
+
+/// A step gets a `MaskSource`.
+template <Plan::Role Role>
+struct MaskOperand : ArrayOperand<Role> {
+  using ArrayOperand<Role>::ArrayOperand;
+
+  MaskSource run(Index /*n*/, Index first) const { return mask_run(*this->array_, first); }
+  MaskReader traversal(const Plan& plan, Index at) const {
+    return {plan[this->place_], at, plan.traffic};
+  }
+};
+
+using MaskInput = MaskOperand<Plan::Role::input>;
+/// For kernels that move elements of any size. Short rows under one entry become one element.
+using RowMask = MaskOperand<Plan::Role::row_mask>;
+
+/// A step gets an `OutputRun`.
+class Output : public ArrayOperand<Plan::Role::output> {
+ public:
+  explicit Output(const Geometry& array, Streaming streaming = Streaming::by_tile)
+      : ArrayOperand(array), streaming_(streaming) {}
+
+  bool is_one_run(Index n) const {
+    return ArrayOperand::is_one_run(n) && !is_worth_aligning(array_->data, bytes());
+  }
+
+  OutputRun run(Index /*n*/, Index first) const { return {{element(first), size()}, size()}; }
+
+  Writer traversal(const Plan& plan, Index at) const {
+    return {plan[place_], at, plan.streaming(place_, streaming_)};
+  }
+
+ private:
+  Streaming streaming_;
+};
+
+/// A step gets a `MaskSink`.
+struct MaskOutput : ArrayOperand<Plan::Role::output> {
+  using ArrayOperand::ArrayOperand;
+
+  bool is_one_run(Index n) const { return ArrayOperand::is_one_run(n) && array_->first_bit == 0; }
+
+  MaskSink run(Index /*n*/, Index first) const {
+    return {element(array_->packed ? first / 8 : first), array_->packed};
+  }
+
+  MaskWriter traversal(const Plan& plan, Index at) const {
+    return {plan[place_], at, plan.streaming(place_, Streaming::by_tile)};
+  }
+};
+
+/// A step gets the position of its first element. If it goes on to read or write arrays by itself,
+/// with `walk_part`, then `traffic` is theirs.
+struct Position {
+  struct Counter {
+    static Index available() { return unlimited; }
+    Index open(Index /*n*/) const { return at; }
+    void close(Index n) { at += n; }
+
+    Index at;
+  };
+
+  static bool is_one_run(Index /*n*/) { return true; }
+  Index bytes() const { return traffic.bytes; }
+  static Index run(Index /*n*/, Index first) { return first; }
+  void join(Plan& plan) const { plan.add_position(traffic); }
+  static Counter traversal(const Plan& /*plan*/, Index at) { return {at}; }
+
+  Traffic traffic{};
+};
+
+}  // namespace lanewise::detail

@@ -1,0 +1,75 @@
+#include "walk/readers.hpp"
+
+#include "kernels/prefetch.hpp"
+
+namespace lanewise::detail {
+namespace {
+
+template <class Lane>
+void repeat(const std::byte* element, std::byte* to) {
+  Lane lane;
+  std::memcpy(&lane, element, sizeof lane);
+  const std::uint64_t word = lane * (~std::uint64_t{0} / static_cast<Lane>(~Lane{0}));
+  for (std::size_t at = 0; at < repeat_count * sizeof lane; at += sizeof word) {
+    std::memcpy(to + at, &word, sizeof word);
+  }
+}
+
+}  // namespace
+
+void copy_tile(Copy direction, const FoldedArray& array, Cursor<1>& cursor, Index n,
+               std::byte* tile) {
+  const bool gathers = direction == Copy::to_tile;
+  Index done = 0;
+  cursor.for_each_patch(n, [&](Offsets<1> at, Offsets<1> row_stride, Index rows, Index columns) {
+    if (array.packed) {
+      const BitPatch own{array.data, array.first_bit + at[0], array.stride(), row_stride[0]};
+      const BitPatch dense{tile, done, 1, columns};
+      kernels().copy_bits(gathers ? dense : own, gathers ? own : dense, rows, columns);
+    } else {
+      const Patch own{array.data + at[0], array.stride(), row_stride[0]};
+      const Patch dense{tile + done * array.size, array.size, columns * array.size};
+      kernels().copy(gathers ? dense : own, gathers ? own : dense, {rows, columns, array.size});
+    }
+    done += rows * columns;
+  });
+}
+
+Source repeated(const std::byte* element, Index size, std::byte* copies) {
+  if (size == 1) repeat<std::uint8_t>(element, copies);
+  if (size == 2) repeat<std::uint16_t>(element, copies);
+  if (size == 4) repeat<std::uint32_t>(element, copies);
+  if (size == 8) repeat<std::uint64_t>(element, copies);
+  return {is_lane_size(size) ? copies : element, 0};
+}
+
+void InputTraversal::fill_tile(Index n) {
+  if (array_.packed) std::memset(tile_.data(), 0, n / 8 + 1);  // bits are merged into what is there
+  Cursor<1> ahead = cursor_;
+  copy_tile(Copy::to_tile, array_, ahead, n, tile_.data());
+}
+
+void InputTraversal::prefetch(Index n) const {
+  if (array_.packed) return prefetch_next_pages(array_.data + offset() / 8, n / 8);
+  prefetch_next_pages(array_.data + offset(), n * array_.size);
+}
+
+Source Reader::open_tile(Index n) {
+  if (!direct_) {
+    fill_tile(n);
+    return {tile_.data(), array_.size};
+  }
+  const std::byte* const element = array_.data + offset();
+  if (element == repeated_ && is_lane_size(array_.size)) return {tile_.data(), 0};
+  repeated_ = element;
+  return repeated(element, array_.size, tile_.data());
+}
+
+MaskSource MaskReader::open_tile(Index n) {
+  using Form = MaskSource::Form;
+  if (direct_) return {nullptr, Form::all_clear, 0, array_.is_set(offset())};
+  fill_tile(n);
+  return {tile_.data(), array_.packed ? Form::bits : Form::bytes, 0, array_.inverted};
+}
+
+}  // namespace lanewise::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "walk/traversal.hpp"
+
+namespace lanewise::detail {
+
+/// Room for the copies of a repeated lane. It starts out unwritten, even as `{}`.
+struct Repeats {
+  Repeats() {}  // NOLINT(modernize-use-equals-default): that would fill it with zeros
+  alignas(cache_line) std::array<std::byte, repeat_count * sizeof(std::uint64_t)> bytes;
+};
+
+/// An element as a `Source` of stride 0. A lane's `repeat_count` copies go to `copies`.
+Source repeated(const std::byte* element, Index size, std::byte* copies);
+
+/// The run of a mask, as a `Geometry` or folded, that starts `offset` entries past its first one.
+MaskSource mask_run(const auto& mask, Index offset) {
+  if (!mask.packed) return {mask.data + offset, MaskSource::Form::bytes, 0, mask.inverted};
+  const Index bit = mask.first_bit + offset;
+  return {mask.data + (bit >> 3), MaskSource::Form::bits, static_cast<std::uint8_t>(bit & 7),
+          mask.inverted};
+}
+
+/// What the readers share: a tile, and prefetching where the call's `traffic` makes that pay.
+class InputTraversal : public Traversal {
+ public:
+  InputTraversal(const FoldedArray& array, Index position, Traffic traffic = {},
+                 Pace pace = Pace::even)
+      : Traversal(array, position, pace) {
+    if (array.is_contiguous() && array.size <= max_tiled_size &&
+        traffic.prefetches(array.bytes())) {
+      prefetch_step_ = memory_step(pace == Pace::uneven ? 512 : 64);
+    }
+  }
+
+  Index available() const { return std::min(servable(), prefetch_step_); }
+
+  void stop_prefetching() { prefetch_step_ = unlimited; }
+
+  void close(Index n) {
+    if (prefetch_step_ != unlimited) prefetch(n);
+    cursor_.advance(n);
+  }
+
+ protected:
+  bool is_run() const { return direct_ && array_.stride() != 0; }
+  void fill_tile(Index n);
+
+  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
+
+ private:
+  [[gnu::noinline]] void prefetch(Index n) const;
+
+  Index prefetch_step_ = unlimited;
+};
+
+class Reader : public InputTraversal {
+ public:
+  using InputTraversal::InputTraversal;
+
+  Source open(Index n) {
+    return is_run() ? Source{array_.data + offset(), array_.stride()} : open_tile(n);
+  }
+
+ private:
+  [[gnu::noinline]] Source open_tile(Index n);
+
+  const std::byte* repeated_ = nullptr;  // the element whose copies are in the tile
+};
+
+/// Reads what a mask selects from. Under a sparse mask most lines are never read, so it prefetches
+/// only after a step that kept enough.
+class SparseReader : public Reader {
+ public:
+  using Reader::Reader;
+
+  void close(Index n, Index kept) {
+    kept* cache_line >= n* array_.size ? Reader::close(n) : cursor_.advance(n);
+  }
+};
+
+class MaskReader : public InputTraversal {
+ public:
+  using InputTraversal::InputTraversal;
+
+  MaskSource open(Index n) { return is_run() ? mask_run(array_, offset()) : open_tile(n); }
+
+ private:
+  [[gnu::noinline]] MaskSource open_tile(Index n);
+};
+
+}  // namespace lanewise::detail
