@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <new>
 #include <optional>
 
 #include "lanewise/export.h"
@@ -36,6 +37,13 @@ namespace detail {
 template <class Range, class T>
 concept RangeOf = Contiguous<const Range> && std::derived_from<ItemOf<const Range>, T>;
 
+/// Room for a `T` that stays unwritten until it is used. An empty `std::optional` may be zeroed.
+template <class T>
+union Room {
+  Room() noexcept {}  // NOLINT(modernize-use-equals-default): that would be deleted, or write zeros
+  T item;
+};
+
 /// Borrows a list of `T`, or of a class derived from it.
 template <class T>
 class Items {
@@ -58,9 +66,9 @@ class Items {
   std::int64_t size() const noexcept { return static_cast<std::int64_t>(size_); }
 
   /// An item that has to be made is kept in `made`.
-  const T& at(std::int64_t index, std::optional<T>& made) const {
+  const T& at(std::int64_t index, Room<T>& made) const {
     if (make_ == nullptr) return (*this)[index];
-    return made.emplace(make_(first_, static_cast<std::size_t>(index)));
+    return *new (&made.item) T(make_(first_, static_cast<std::size_t>(index)));
   }
 
   /// For a list that is borrowed, and not made.

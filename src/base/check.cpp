@@ -53,13 +53,16 @@ unsigned Check::distinct_axes(const Axes& axes, int rank) const {
   return seen;
 }
 
-void Check::broadcasts_unequal(const Arg& arg, const Arg& to, const char* alternative) const {
+void Check::broadcasts_unequal(const Arg& arg, const Arg& to, const char* option) const {
   const int added = to->shape.size() - arg->shape.size();
   bool fits = added >= 0;
   for (int i = 0; fits && i < arg->shape.size(); ++i) {
     fits = arg->shape[i] == 1 || arg->shape[i] == to->shape[i + added];
   }
-  if (!fits) fail_shape(arg, {"to broadcast to that of ", to.name, ", ", to->shape, alternative});
+  if (fits) return;
+  if (option == nullptr) fail_shape(arg, {"to broadcast to that of ", to.name, ", ", to->shape});
+  fail_shape(arg, {"to broadcast to that of ", to.name, ", ", to->shape,
+                   "; to select along an axis, give the option ", Name(option)});
 }
 
 void Check::writable_strided(const Arg& out) const {

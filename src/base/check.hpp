@@ -46,11 +46,18 @@ class Check {
     if (arg->type.dtype() == DType::opaque) fail_dtype(arg, {"a bool, integer or float dtype"});
   }
 
+  [[gnu::always_inline]] void floating(const Arg& arg) const {
+    using enum DType;
+    if (arg->type.dtype() >= f16 && arg->type.dtype() <= f64) return;
+    fail_dtype(arg, {f16, ", ", bf16, ", ", f32, " or ", f64});
+  }
+
   /// For lengths, offsets and labels.
-  void i32_or_i64(const Arg& arg) const {
-    if (arg->type != DType::i32 && arg->type != DType::i64) {
-      fail_dtype(arg, {DType::i32, " or ", DType::i64});
-    }
+  void i32_or_i64(const Arg& arg) const { either_type(arg, DType::i32, DType::i64); }
+
+  [[gnu::always_inline]] void either_type(const Arg& arg, DType one, DType other) const {
+    if (arg->type.dtype() != one && arg->type.dtype() != other)
+      fail_dtype(arg, {ElementType(one), " or ", ElementType(other)});
   }
 
   [[gnu::always_inline]] void rank_1(const Arg& arg) const {
@@ -61,9 +68,10 @@ class Check {
     if (arg->shape != model->shape) fail_other_shape(arg, model);
   }
 
+  /// `option`, if there is one, is the option that lets `arg` select along an axis instead.
   [[gnu::always_inline]] void broadcasts(const Arg& arg, const Arg& to,
-                                         const char* alternative = "") const {
-    if (arg->shape != to->shape) broadcasts_unequal(arg, to, alternative);
+                                         const char* option = nullptr) const {
+    if (arg->shape != to->shape) broadcasts_unequal(arg, to, option);
   }
 
   void in_range(Name name, Index value, Index low, Index high) const {
@@ -123,7 +131,7 @@ class Check {
   [[noreturn, gnu::cold]] void fail_other_shape(const Arg& arg, const Arg& model) const;
   [[noreturn, gnu::cold]] void fail_axis(Name name, Index axis, int rank) const;
   static bool same_view(const Geometry& a, const Geometry& b);
-  void broadcasts_unequal(const Arg& arg, const Arg& to, const char* alternative) const;
+  void broadcasts_unequal(const Arg& arg, const Arg& to, const char* option) const;
   void writable_strided(const Arg& out) const;
 
   const char* call_;

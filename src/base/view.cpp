@@ -125,9 +125,7 @@ std::string list_to_string(std::span<const std::int64_t> values) {
 }  // namespace detail
 
 Mask::Mask(const View& bytes) : geometry_(bytes.geometry_) {
-  if (bytes.dtype() != DType::boolean && bytes.dtype() != DType::u8) {
-    detail::Check("Mask").fail_dtype({"the mask", bytes}, {DType::boolean, " or ", DType::u8});
-  }
+  detail::Check("Mask").either_type({"the mask", bytes}, DType::boolean, DType::u8);
 }
 
 std::string to_string(ElementType type) {

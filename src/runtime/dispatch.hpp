@@ -16,12 +16,12 @@ const KernelTable& choose_kernels();
 
 /// The kernels of the tier in use. A first use may throw, for a bad `LANEWISE_ISA`. No task can be
 /// the first, since the thresholds decide whether there are tasks.
-inline const KernelTable& kernels() {
+[[gnu::always_inline]] inline const KernelTable& kernels() {
   const KernelTable* table = chosen_kernels.load(std::memory_order_acquire);
   return table != nullptr ? *table : choose_kernels();
 }
 
-inline const Thresholds& thresholds() { return kernels().thresholds; }
+[[gnu::always_inline]] inline const Thresholds& thresholds() { return kernels().thresholds; }
 
 /// The table of one of `available_isas()`, for tests. They may change it while no call runs, as
 /// they do to reach the paths of large inputs with small ones.

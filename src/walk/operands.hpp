@@ -8,7 +8,6 @@
 //   join(plan)            failing that, adds itself to the plan,
 //   traversal(plan, at)   and gives a thread its way through, from element `at` on
 
-#include <optional>
 #include <span>
 
 #include "base/scalar.hpp"
@@ -51,10 +50,10 @@ class Input {
     return array_ != nullptr ? static_cast<Index>(array_->range_length / 8) : 0;
   }
 
-  Source run(Index n, Index first, Repeats&& repeats = {}) const {
+  [[gnu::always_inline]] Source run(Index n, Index first, Room<Repeats>&& repeats = {}) const {
     if (array_ != nullptr && array_->size == n) return {array_->data + first * size_, size_};
     if (array_ == nullptr && bits_ == 0) return {element(), 0};
-    return repeated(element(), size_, repeats.bytes.data());
+    return repeated(element(), size_, repeats.item.data());
   }
 
   void join(Plan& plan) {
@@ -122,37 +121,37 @@ struct SparseInput : Input {
 class InputList {
  public:
   struct Runs {
-    Runs() {}  // NOLINT(modernize-use-equals-default): as in `Repeats`
     std::array<Source, max_extremum_inputs> sources;
-    std::array<Repeats, max_extremum_inputs> repeats;
+    std::array<Room<Repeats>, max_extremum_inputs> repeats;
   };
 
   class Readers {
    public:
     Readers(std::span<const Input> inputs, const Plan& plan, Index at) : count_(inputs.size()) {
       for (std::size_t k = 0; k < count_; ++k)
-        readers_[k].emplace(plan[inputs[k].place_], at, plan.traffic);
+        new (&readers_[k].item) Reader(plan[inputs[k].place_], at, plan.traffic);
     }
 
     Index available() const {
       Index least = unlimited;
-      for (std::size_t k = 0; k < count_; ++k) least = std::min(least, readers_[k]->available());
+      for (std::size_t k = 0; k < count_; ++k)
+        least = std::min(least, readers_[k].item.available());
       return least;
     }
 
     const Source* open(Index n) {
-      for (std::size_t k = 0; k < count_; ++k) sources_[k] = readers_[k]->open(n);
+      for (std::size_t k = 0; k < count_; ++k) sources_[k] = readers_[k].item.open(n);
       return sources_.data();
     }
 
     void close(Index n) {
-      for (std::size_t k = 0; k < count_; ++k) readers_[k]->close(n);
+      for (std::size_t k = 0; k < count_; ++k) readers_[k].item.close(n);
     }
 
    private:
     std::size_t count_;
     std::array<Source, max_extremum_inputs> sources_;
-    std::array<std::optional<Reader>, max_extremum_inputs> readers_;
+    std::array<Room<Reader>, max_extremum_inputs> readers_;
   };
 
   explicit InputList(std::span<Input> inputs) : inputs_(inputs) {}
@@ -167,7 +166,8 @@ class InputList {
     return total;
   }
 
-  const Source* run(Index n, Index first, Runs&& runs = {}) const {
+  const Source* run(Index n, Index first, Room<Runs>&& room = {}) const {
+    Runs& runs = room.item;
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       runs.sources[k] = inputs_[k].run(n, first, std::move(runs.repeats[k]));
     }

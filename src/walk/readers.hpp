@@ -4,17 +4,14 @@
 
 namespace lanewise::detail {
 
-/// Room for the copies of a repeated lane. It starts out unwritten, even as `{}`.
-struct Repeats {
-  Repeats() {}  // NOLINT(modernize-use-equals-default): that would fill it with zeros
-  alignas(cache_line) std::array<std::byte, repeat_count * sizeof(std::uint64_t)> bytes;
-};
+/// The copies of a repeated lane.
+struct alignas(cache_line) Repeats : std::array<std::byte, repeat_count * sizeof(std::uint64_t)> {};
 
 /// An element as a `Source` of stride 0. A lane's `repeat_count` copies go to `copies`.
 Source repeated(const std::byte* element, Index size, std::byte* copies);
 
 /// The run of a mask, as a `Geometry` or folded, that starts `offset` entries past its first one.
-MaskSource mask_run(const auto& mask, Index offset) {
+[[gnu::always_inline]] inline MaskSource mask_run(const auto& mask, Index offset) {
   if (!mask.packed) return {mask.data + offset, MaskSource::Form::bytes, 0, mask.inverted};
   const Index bit = mask.first_bit + offset;
   return {mask.data + (bit >> 3), MaskSource::Form::bits, static_cast<std::uint8_t>(bit & 7),
@@ -27,7 +24,7 @@ class InputTraversal : public Traversal {
   InputTraversal(const FoldedArray& array, Index position, Traffic traffic = {},
                  Pace pace = Pace::even)
       : Traversal(array, position, pace) {
-    if (array.is_contiguous() && array.size <= max_tiled_size &&
+    if (traffic.is_beyond_cache() && array.is_contiguous() && array.size <= max_tiled_size &&
         traffic.prefetches(array.bytes())) {
       prefetch_step_ = memory_step(pace == Pace::uneven ? 512 : 64);
     }

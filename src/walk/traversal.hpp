@@ -33,7 +33,7 @@ struct Traffic {
   /// In place, a kernel may skip most of its input. One that only reads opens several streams
   /// itself.
   bool prefetches(Index input_bytes) const {
-    return input_bytes < bytes && !in_place && is_beyond_cache() &&
+    return input_bytes < bytes && !in_place &&
            static_cast<double>(input_bytes) >
                thresholds().prefetched_share * static_cast<double>(bytes);
   }

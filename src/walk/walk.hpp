@@ -43,7 +43,7 @@ namespace lanewise::detail {
     }
     if (sum != 0) total.fetch_add(sum, std::memory_order_relaxed);
   });
-  return total;
+  return total.load(std::memory_order_relaxed);
 }
 
 /// Calls `step(count, a run of each operand...)` for all the elements of `domain`, in any order and

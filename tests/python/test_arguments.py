@@ -307,6 +307,14 @@ square = x.reshape(2, 2)
 
 IN_PYTHONS_NAMES = [
     (
+        lambda: lw.sequence_mask(square, "window"),
+        "sequence_mask: positions is missing, but mode 'window' needs a centre for each row",
+    ),
+    (
+        lambda: lw.mse(keep, keep),
+        "mse: x has dtype bool, but needs float16, bfloat16, float32 or float64",
+    ),
+    (
         lambda: lw.copy(x, out=x.astype("i1")),
         "copy: out has dtype int8, but needs that of x, float32",
     ),

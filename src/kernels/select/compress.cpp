@@ -279,15 +279,9 @@ Index pixels_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, I
 
 }  // namespace
 
-constinit const slot::compress generic::compress = by_size(
-    []<class U, int Parts>() {
-      if constexpr (Parts == 1) {
-        return by_mask<U>;
-      } else {
-        return pixels_by_mask<U, Parts>;
-      }
-    },
-    blocks_by_mask);
+constinit const slot::compress generic::compress =
+    by_size([]<class U>() { return by_mask<U>; },
+            []<class U, int Parts>() { return pixels_by_mask<U, Parts>; }, blocks_by_mask);
 
 constinit const slot::compress_if generic::compress_if =
     by_dtype([]<class T>() { return &by_interval<IntervalType<T>>; });

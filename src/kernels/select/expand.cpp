@@ -158,14 +158,8 @@ Index expand_pixels(Source values, Index stock, MaskSource mask, Source others, 
 
 }  // namespace
 
-constinit const slot::expand generic::expand = by_size(
-    []<class U, int Parts>() {
-      if constexpr (Parts == 1) {
-        return expand_lanes<U>;
-      } else {
-        return expand_pixels<U, Parts>;
-      }
-    },
-    expand_blocks);
+constinit const slot::expand generic::expand =
+    by_size([]<class U>() { return expand_lanes<U>; },
+            []<class U, int Parts>() { return expand_pixels<U, Parts>; }, expand_blocks);
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -118,14 +118,8 @@ void select_pixels(MaskSource mask, Source a, Source b, Index n, Sink out, Index
 
 }  // namespace
 
-constinit const slot::where generic::where = by_size(
-    []<class U, int Parts>() {
-      if constexpr (Parts == 1) {
-        return select_lanes<U, 1>;
-      } else {
-        return select_pixels<U, Parts>;
-      }
-    },
-    select_blocks);
+constinit const slot::where generic::where =
+    by_size([]<class U>() { return select_lanes<U, 1>; },
+            []<class U, int Parts>() { return select_pixels<U, Parts>; }, select_blocks);
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -7,18 +7,18 @@
 
 namespace lanewise::LANEWISE_TIER {
 
-/// Fills a table from `make.operator()<U, Parts>()`, for elements of `Parts` lanes of U. Without
-/// vectors, a pixel moves faster as a block.
+/// Fills a table with `of_lanes<U>()`, with `pixels<U, Parts>()` for `Parts` lanes of U, and with
+/// `blocks`. Without vectors, a pixel moves faster as a block.
 template <class Kernel>
-consteval BySize<Kernel> by_size(auto make, Kernel* blocks) {
-  BySize<Kernel> table{{make.template operator()<u8, 1>(), make.template operator()<u16, 1>(),
-                        make.template operator()<u32, 1>(), make.template operator()<u64, 1>(),
+consteval BySize<Kernel> by_size(auto of_lanes, auto pixels, Kernel* blocks) {
+  BySize<Kernel> table{{of_lanes.template operator()<u8>(), of_lanes.template operator()<u16>(),
+                        of_lanes.template operator()<u32>(), of_lanes.template operator()<u64>(),
                         blocks, blocks, blocks, blocks, blocks}};
   if constexpr (unrolled) {
-    table[3] = make.template operator()<u8, 3>();
-    table[6] = make.template operator()<u16, 3>();
-    table[12] = make.template operator()<u32, 3>();
-    table[16] = make.template operator()<u64, 2>();
+    table[3] = pixels.template operator()<u8, 3>();
+    table[6] = pixels.template operator()<u16, 3>();
+    table[12] = pixels.template operator()<u32, 3>();
+    table[16] = pixels.template operator()<u64, 2>();
   }
   return table;
 }

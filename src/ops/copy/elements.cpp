@@ -71,7 +71,7 @@ bool is_zero(const std::byte* row, std::int64_t bytes, std::uint64_t magnitude) 
 
 void require_float_target(const char* call, ElementType type) {
   if (is_float(type.dtype())) return;
-  Check(call).fail_dtype({"the result", View(nullptr, type, {0})}, {"f16, bf16, f32 or f64"});
+  Check(call).floating({"the result", View(nullptr, type, {0})});
 }
 
 void convert(const char* call, const View& x, double scale, const MutableView& out) {

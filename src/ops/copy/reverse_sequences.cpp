@@ -127,7 +127,8 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
   const int time = check.axis("time_axis", options.time_axis, x.rank());
   const int batch = check.axis("batch_axis", options.batch_axis, x.rank());
   if (time == batch) {
-    check.fail({"time_axis and batch_axis are both ", time, ", but need to differ"});
+    check.fail("time_axis",
+               {"and ", Name("batch_axis"), " are both ", time, ", but need to differ"});
   }
   const Index steps = x.shape()[time];
   const Index sequences = x.shape()[batch];
@@ -141,8 +142,8 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
   }
   check.apart(result, counts);
   if (const auto bad = first_outlier(counts.array, steps, options.execution)) {
-    check.fail({Name("lengths", bad->position), " is ", bad->value, ", but needs to be from 0 to ",
-                steps, ", the number of steps"});
+    check.fail_value({"lengths", bad->position}, bad->value,
+                     {"to be from 0 to ", steps, ", the number of steps"});
   }
   if (x.size() == 0) return;
 

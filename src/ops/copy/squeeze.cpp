@@ -38,7 +38,8 @@ View unsqueeze(const View& x, const Axes& axes) {
   const Check check("unsqueeze");
   const int rank = x.rank() + axes.size();
   if (rank > max_rank) {
-    check.fail({"axes ", axes, " would give x rank ", rank, ", but the most is ", max_rank});
+    check.fail("axes",
+               {axes, " would give ", Name("x"), " rank ", rank, ", but the most is ", max_rank});
   }
   const unsigned added = check.distinct_axes(axes, rank);
   Shape shape;

@@ -187,7 +187,7 @@ Loss cross_entropy(const View& x, const View& labels, const CrossEntropyOptions&
   const LossCall call("cross_entropy", x, options);
   const double share = options.label_smoothing;
   if (!(share >= 0 && share <= 1)) {
-    call.check.fail({"label_smoothing is ", share, ", but needs to be from 0 to 1"});
+    call.check.fail_value("label_smoothing", share, {"to be from 0 to 1"});
   }
   const Labels targets(call, labels, options.weights, options.ignore_index);
   const double total = targets.total_weight();

@@ -17,14 +17,15 @@ Index check_arguments(const LossCall& call, const Arg& labels, const std::option
 
   call.check.i32_or_i64(labels);
   if (labels->shape != leading) {
-    call.check.fail_shape(labels, {"that of x without its last axis (the classes), ", leading});
+    call.check.fail_shape(
+        labels, {"that of ", call.x.name, " without its last axis (the classes), ", leading});
   }
   call.check_options(labels);
   if (weights) {
     const Arg arg("weights", *weights);
-    call.check_float(arg);
+    call.check.floating(arg);
     if (arg->shape != Shape{classes}) {
-      call.check.fail_shape(arg, {"one for each class of x, ", Shape{classes}});
+      call.check.fail_shape(arg, {"one for each class of ", call.x.name, ", ", Shape{classes}});
     }
     call.check_apart(arg);
   }
@@ -68,9 +69,10 @@ void Labels::fail_stray() const {
     const LabelBatch block(*this, first, std::min(LabelBatch::max_rows, rows() - first));
     const Index row = block.count().first_stray;
     if (row < 0) continue;
-    call_.check.fail({"labels has ", block.label(row), " at ", index_of(first + row, array_.shape),
-                      ", but needs one of the ", classes_,
-                      " classes of x, counted from 0, or ignore_index, ", ignore_index_});
+    call_.check.fail("labels",
+                     {"has ", block.label(row), " at ", index_of(first + row, array_.shape)},
+                     {"one of the ", classes_, " classes of ", call_.x.name,
+                      ", counted from 0, or ", Name("ignore_index"), ", ", ignore_index_});
   }
 }
 

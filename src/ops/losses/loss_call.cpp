@@ -35,7 +35,7 @@ void LossCall::check_options(const Arg& items) const {
   if (each_) {
     const Arg each("each", *each_);
     const ElementType real = real_type(x->type.dtype());
-    if (each->type != real) check.fail_dtype(each, {real, " for an x of ", x->type});
+    if (each->type != real) check.fail_dtype(each, {real, " for an ", x.name, " of ", x->type});
     check.same_shape(each, items);
     check.writable(each);
     check.apart(each, x);

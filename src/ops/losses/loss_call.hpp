@@ -35,12 +35,7 @@ class LossCall {
         reduction_(options.reduction),
         grad_scale_(options.grad_scale) {
     check.known("reduction", reduction_, Reduction::sum);
-    check_float(x);
-  }
-
-  void check_float(const Arg& arg) const {
-    const DType dtype = arg->type.dtype();
-    if (dtype < DType::f16 || dtype > DType::f64) check.fail_dtype(arg, {"f16, bf16, f32 or f64"});
+    check.floating(x);
   }
 
   /// Checks the mask and the outputs. `items`, the target or the labels, has an element for each

@@ -45,9 +45,10 @@ class PairLoss {
     }
     const double input = x_.number(first);
     const bool is_target = input >= 0 && input <= 1;
-    call_.check.fail({is_target ? "target" : "x", " has ",
-                      is_target ? target_.number(first) : input, " at ",
-                      index_of(first, call_.x->shape), ", but needs to be from 0 to 1"});
+    call_.check.fail(is_target ? "target" : "x",
+                     {"has ", is_target ? target_.number(first) : input, " at ",
+                      index_of(first, call_.x->shape)},
+                     {"to be from 0 to 1"});
   }
 
   Loss reduce(Formula formula, double beta = 0) const {
@@ -176,7 +177,7 @@ Loss l1(const View& x, const View& target, const LossOptions& options) {
 Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options) {
   const LossCall call("smooth_l1", x, options);
   const double beta = options.beta;
-  if (!(beta >= 0)) call.check.fail({"beta is ", beta, ", but needs to be 0 or more"});
+  if (!(beta >= 0)) call.check.fail_value("beta", beta, {"to be 0 or more"});
   check_target(call, {"target", target});
   if (beta == 0) return score(&KernelTable::l1, call, target);
   using Single = std::numeric_limits<float>;

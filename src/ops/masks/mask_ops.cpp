@@ -49,9 +49,7 @@ void pack(const Mask& mask, const MutableBits& out, const Options& options) {
 void unpack(const Mask& mask, const MutableView& out, const Options& options) {
   const Check check("unpack", options.execution);
   const Arg result("out", out);
-  if (out.dtype() != DType::boolean && out.dtype() != DType::u8) {
-    check.fail_dtype(result, {"bool or u8"});
-  }
+  check.either_type(result, DType::boolean, DType::u8);
   convert(check, {"mask", mask}, result, options.execution);
 }
 

@@ -10,14 +10,12 @@ namespace {
 
 /// As many inputs as the kernel takes at once.
 struct Group {
-  Group() {}  // NOLINT(modernize-use-equals-default): the inputs stay unwritten until they are used
-
   InputList list() { return InputList({inputs.data(), static_cast<std::size_t>(count)}); }
 
   int count = 0;
   std::array<Input, max_extremum_inputs> inputs;
   /// The C interface makes its arguments when asked, and they have to outlive the walk.
-  std::array<std::optional<Operand>, max_extremum_inputs> made;
+  std::array<Room<Operand>, max_extremum_inputs> made;
 };
 
 class ExtremumCall {
@@ -28,7 +26,7 @@ class ExtremumCall {
     check_.known("nan", options.nan, Nan::keep_first);
     check_.numeric(out_);
     check_.writable(out_);
-    if (count_ == 0) check_.fail({"inputs is empty, but needs at least one"});
+    if (count_ == 0) check_.fail("inputs", {"is empty"}, {"at least one"});
     if (options.winner) check_winner({"winner", *options.winner});
   }
 
@@ -50,7 +48,8 @@ class ExtremumCall {
  private:
   void check_winner(const Arg& winner) const {
     if (winner->type != DType::i32 && (winner->type != DType::u8 || count_ > 256)) {
-      check_.fail_dtype(winner, {"i32, or u8 for up to 256 inputs; there are ", count_});
+      check_.fail_dtype(
+          winner, {DType::i32, ", or ", DType::u8, " for up to 256 inputs; there are ", count_});
     }
     check_.same_shape(winner, out_);
     check_.writable(winner);
@@ -60,7 +59,7 @@ class ExtremumCall {
   /// Checks input k, and adds it to the group. Returns whether an output is that very array.
   [[gnu::always_inline]] bool add_input(Group& group, Index k) const {
     Input& input = group.inputs[group.count];
-    std::optional<Operand>& made = group.made[group.count++];
+    Room<Operand>& made = group.made[group.count++];
     const View* view = nullptr;
     if (Access::views(inputs_).size() != 0) {
       view = &Access::views(inputs_)[k];

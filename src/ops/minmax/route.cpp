@@ -31,11 +31,11 @@ class Hull {
 /// Returns the output that is `grad` itself, which has to be written last, or else -1.
 Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
                     const Items<MutableView>& outs) {
-  if (outs.size() == 0) check.fail({"outs is empty, but needs one for each input"});
+  if (outs.size() == 0) check.fail("outs", {"is empty"}, {"one for each input"});
   Index same_as_grad = -1;
   Hull hull;
   for (Index k = 0; k < outs.size(); ++k) {
-    std::optional<MutableView> made;
+    Room<MutableView> made;
     const Arg out({"outs", k}, outs.at(k, made));
     check.same_type(out, grad);
     check.same_shape(out, winner);
@@ -44,7 +44,7 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
     if (check.apart_or_same(out, grad)) same_as_grad = k;
     if (!hull.add(out.array)) continue;
     for (Index earlier = 0; earlier < k; ++earlier) {
-      std::optional<MutableView> other;
+      Room<MutableView> other;
       check.apart(out, {{"outs", earlier}, outs.at(earlier, other)});
     }
   }
@@ -57,9 +57,7 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   const Check check("route", options.execution);
   const Arg winners("winner", winner);
   const Arg gradient("grad", grad);
-  if (winner.dtype() != DType::u8 && winner.dtype() != DType::i32) {
-    check.fail_dtype(winners, {"u8 or i32"});
-  }
+  check.either_type(winners, DType::u8, DType::i32);
   check.broadcasts(gradient, winners);
   const Items<MutableView>& outputs = Access::views(outs);
   const Index count = outputs.size();
@@ -68,8 +66,8 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   auto* const find = kernels().within[winner.dtype()];
   auto* const select = kernels().where[size];
   if (const auto bad = first_outlier(winners.array, count - 1, options.execution)) {
-    check.fail({"winner holds ", bad->value, " at position ", bad->position,
-                ", but needs values from 0 to ", count - 1, " for ", count, " outputs"});
+    check.fail(winners.name, {"holds ", bad->value, " at position ", bad->position},
+               {"values from 0 to ", count - 1, " for ", count, " outputs"});
   }
 
   const Traffic traffic{bytes_of(winners.array) + (count + 1) * winner.size() * size,
@@ -89,7 +87,7 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
       find(index, is_k, length, {won.data(), true});
       select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, length, sink, size);
     };
-    std::optional<MutableView> made;
+    Room<MutableView> made;
     walk_part(winners.array, first, n, traffic, step, Input(winners.array), Input(gradient.array),
               Input(0, size), Output(Access::geometry(outputs.at(k, made)), Streaming::by_kernel));
   };

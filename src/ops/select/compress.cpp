@@ -47,7 +47,8 @@ constexpr auto compress_step = [](Index n, PackedRun<OutputRun> out, MaskSource 
   const Geometry written(out->data, out->type, shape, &out->strides);
   if (in_place && out->size > x->size && !written.contiguous) {
     // The writes would overtake the reads.
-    check.fail_overlap(out, x, ", or to be no longer than x");
+    check.fail(out.name, {"overlaps ", x.name},
+               {"to be memory of its own, or to be no longer than ", x.name});
   }
   walk_packed_by_plan(
       execution, x.array, count_run, [](Index /*total*/) {}, compress_step,
@@ -71,7 +72,7 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
     if (out.rank() > 1)
       return compress_slices(check, input, selects, result, axis, in_place, options.execution);
   } else {
-    check.broadcasts(selects, input, "; to select along an axis, give the option axis");
+    check.broadcasts(selects, input, /*option=*/"axis");
     check.rank_1(result);
   }
   return walk_packed(options.execution, input.array, count_run, room_check(check, result),
@@ -126,7 +127,8 @@ std::int64_t nonzero(const Mask& mask, const MutableView& out, const Options& op
   const Arg result("out", out);
   const bool narrow = out.dtype() == DType::u32 && mask.size() <= Index{1} << 32;
   if (!narrow && out.dtype() != DType::i64) {
-    check.fail_dtype(result, {"i64, or u32 for a mask of up to 2^32 entries"});
+    check.fail_dtype(result,
+                     {DType::i64, ", or ", DType::u32, " for a mask of up to 2^32 entries"});
   }
   check.rank_1(result);
   check.writable(result);

@@ -51,18 +51,20 @@ Extents split_axes(const Check& check, const Shape& shape, SequenceMode mode,
   const int axis = check.axis("axis", options.axis, rank);
   const int batch = options.batch ? check.axis("batch", *options.batch, rank) : -1;
   if (batch >= axis) {
-    check.fail({"batch is axis ", batch, ", but needs to come before axis, which is ", axis});
+    check.fail("batch", {"is axis ", batch},
+               {"to come before ", Name("axis"), ", which is ", axis});
   }
   int repeat = rank;
   if (options.repeat_from_axis) {
-    if (options.batch) check.fail({"repeat_from_axis is given, but needs batch to be absent"});
+    const Name name = "repeat_from_axis";
+    if (options.batch) check.fail_value(name, "given", {Name("batch"), " to be absent"});
     if (mode != SequenceMode::sequence) {
-      check.fail({"repeat_from_axis is given, but needs mode to be sequence"});
+      check.fail_value(name, "given", {Name("mode"), " to be ", SequenceMode::sequence});
     }
-    repeat = check.axis("repeat_from_axis", *options.repeat_from_axis, rank);
+    repeat = check.axis(name, *options.repeat_from_axis, rank);
     if (repeat < axis) {
-      check.fail({"repeat_from_axis is axis ", repeat, ", but needs to be at or after axis, ",
-                  "which is ", axis});
+      check.fail(name, {"is axis ", repeat},
+                 {"to be at or after ", Name("axis"), ", which is ", axis});
     }
   }
   const auto product = [&](int first, int last) {
@@ -105,8 +107,9 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
                        const SequenceMaskOptions& options, const Arg& out) {
   const bool is_window = mode == SequenceMode::window;
   if (!options.positions) {
-    check.fail({"positions is missing, but mode ",
-                is_window ? "window needs a centre" : "sequence needs a length", " for each row"});
+    check.fail("positions", {"is missing, but ", Name("mode"), " ",
+                             is_window ? SequenceMode::window : SequenceMode::sequence, " needs a ",
+                             is_window ? "centre" : "length", " for each row"});
   }
   const Arg positions("positions", *options.positions);
   const PerRow values = integers(check, positions, out);
@@ -115,7 +118,8 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
   }
   const Runs<1> rows(positions->shape, {&positions->strides}, 0);
   if (rows.rank == max_rank && extents.batch != 1) {
-    check.fail({"positions has ", max_rank,
+    check.fail(positions.name,
+               {"has ", max_rank,
                 " axes of which no two are contiguous, but with a batch needs fewer; pass a "
                 "contiguous copy"});
   }
@@ -162,7 +166,7 @@ class Bound {
 
 void check_reach(const Check& check, Name name, std::optional<Index> reach) {
   if (reach && *reach < 0) {
-    check.fail({name, " is ", *reach, ", but needs to be 0 or more, or absent for no bound"});
+    check.fail_value(name, *reach, {"to be 0 or more, or absent for no bound"});
   }
 }
 
