@@ -1,6 +1,7 @@
 #pragma once
 
-// The arguments of the kernels in slots.inc.
+// The arguments of the kernels, which slots.inc lists. A run is a sequence of elements at one
+// stride.
 
 #include <array>
 #include <bit>
@@ -13,13 +14,13 @@
 
 namespace lanewise::detail {
 
-/// Whether a vector has lanes of this size. Elements of any other size are "blocks".
+/// Whether a vector has lanes of this size. Elements of any other size are called wide.
 constexpr bool is_lane_size(Index size) { return size <= 8 && (size & (size - 1)) == 0; }
 
-/// The sizes with kernels of their own: lanes, and then "pixels", which are blocks of 2 or 3 lanes.
+/// The sizes with kernels of their own: those of lanes, and those of the commonest pixels.
 inline constexpr std::array<Index, 8> kernel_sizes{1, 2, 4, 8, 3, 6, 12, 16};
 
-/// A kernel for each of `kernel_sizes`, and then one for blocks of any size.
+/// A kernel for each of `kernel_sizes`, and then one for elements of any size.
 template <class Kernel>
 struct BySize {
   std::array<Kernel*, kernel_sizes.size() + 1> kernels;
@@ -53,7 +54,7 @@ struct ByDType {
 inline constexpr Index repeat_count = 64;
 
 /// A run of elements to read. For lanes the stride is their size, or 0 for a repeated one. For
-/// blocks it is anything, and a repeated block of over 64 zero bytes is a null pointer.
+/// wide elements it is anything, and null data repeats an all-zero element of over 64 bytes.
 struct Source {
   const std::byte* data;
   Index stride;
@@ -61,7 +62,8 @@ struct Source {
   const std::byte* at(Index i) const { return data + i * stride; }
 };
 
-/// A run of elements to write. For lanes the stride is their size; for blocks it is anything.
+/// A run of elements to write. For lanes the stride is their size; for wide elements it is
+/// anything.
 struct Sink {
   std::byte* data;
   Index stride;
@@ -88,7 +90,8 @@ inline MaskSource from_entry(MaskSource mask, Index first) {
   return mask;
 }
 
-/// A run of mask entries to write. Bits start on a byte, and the last byte keeps its unused ones.
+/// A run of mask entries to write. Bits start on a byte, and the spare bits of the last are left
+/// unchanged.
 struct MaskSink {
   std::byte* data;
   bool packed;
@@ -120,7 +123,7 @@ struct BitPatch {
 };
 
 /// The columns of a row that are kept, with `0 <= begin <= end <= columns`.
-struct Kept {
+struct KeptColumns {
   Index begin;
   Index end;
 };
@@ -131,7 +134,7 @@ struct BandPatch {
   Patch to;
   Patch from;
   PatchShape shape;
-  const Kept* kept;
+  const KeptColumns* kept;
   const std::byte* fill;  // one element, which may be null as a `Source` may
   /// Allows stream stores, which the caller fences. Only if the elements are lanes, and the rows of
   /// both sides are contiguous and lie end to end.
@@ -144,13 +147,14 @@ using Positions = Index(MaskSource mask, Index first, Index n, std::byte* out, I
 
 inline constexpr int max_extremum_inputs = 8;
 
-/// `winner` gets a byte for each element, unless it is null. Either output may be an input.
+/// `winner`, unless it is null, gets the index of each winning input as a byte. Either output may
+/// be an input.
 using Extremum = void(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner);
-/// In the order of `Nan`.
+/// Indexed by `Nan`.
 using ExtremumByNan = std::array<Extremum*, 3>;
 
-/// For inputs taken in groups, where input 0 of a group is the best of those before it: a group's
-/// winner w becomes `base + w`, unless it is 0 and `base` is not.
+/// Turns the winners of one group of inputs into indices among all, by adding `base`. In a later
+/// group, input 0 is the best of the earlier groups, so there a 0 keeps the earlier winner.
 using Renumber = void(const std::byte* of_group, int base, Index n, std::byte* winner);
 
 }  // namespace lanewise::detail

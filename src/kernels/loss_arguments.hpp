@@ -36,7 +36,7 @@ using ScorePairs = double(const Pairs& pairs);
 struct LabelCount {
   Index counted;
   /// The position of the first counted label that is no class, or -1.
-  Index first_stray;
+  Index first_out_of_range;
 };
 
 /// Sets a bit in `counted` for each label that is neither masked nor ignored.

@@ -2,11 +2,11 @@
 
 // What an operator hands to the walk. Each kind of operand has the same members:
 //
-//   is_one_run(n)         whether a kernel can take its `n` elements where they lie
-//   bytes()               how much memory that run is
-//   run(n, first)         that run, from element `first` on
-//   join(plan)            failing that, adds itself to the plan,
-//   traversal(plan, at)   and gives a thread its way through, from element `at` on
+//   is_one_run(n)        whether a kernel can take its `n` elements where they lie
+//   bytes()              how much memory that run takes
+//   as_run(n, first)     that run, from element `first` on
+//   add_to(plan)         for a call that is more than one step
+//   traversal(plan, at)  a reader or a writer for one thread, from element `at` on
 
 #include <span>
 
@@ -24,15 +24,17 @@ class ArrayOperand {
 
   bool is_one_run(Index n) const { return array_->contiguous && array_->size == n; }
   Index bytes() const { return static_cast<Index>(array_->range_length / 8); }
-  void join(Plan& plan) { place_ = plan.add(*array_, Role, first_axis_); }
+  void add_to(Plan& plan) { operand_index_ = plan.add(*array_, Role, first_axis_); }
 
  protected:
-  std::byte* element(Index i) const { return const_cast<std::byte*>(array_->data) + i * size(); }
-  Index size() const { return array_->type.size(); }
+  std::byte* element(Index i) const {
+    return const_cast<std::byte*>(array_->data) + i * element_bytes();
+  }
+  Index element_bytes() const { return array_->type.size(); }
 
   const Geometry* array_;
   int first_axis_;
-  int place_ = 0;
+  int operand_index_ = 0;
 };
 
 /// An array or a scalar. A step gets a `Source`.
@@ -50,20 +52,23 @@ class Input {
     return array_ != nullptr ? static_cast<Index>(array_->range_length / 8) : 0;
   }
 
-  [[gnu::always_inline]] Source run(Index n, Index first, Room<Repeats>&& repeats = {}) const {
+  [[gnu::always_inline]] Source as_run(Index n, Index first, Room<Repeats>&& repeats = {}) const {
     if (array_ != nullptr && array_->size == n) return {array_->data + first * size_, size_};
     if (array_ == nullptr && bits_ == 0) return {element(), 0};
     return repeated(element(), size_, repeats.item.data());
   }
 
-  void join(Plan& plan) {
-    const bool repeats = array_ == nullptr || (array_->size == 1 && plan.n != 1);
-    place_ = repeats ? plan.add_repeated(element(), size_) : plan.add(*array_, Plan::Role::input);
+  void add_to(Plan& plan) {
+    const bool is_repeated = array_ == nullptr || (array_->size == 1 && plan.n != 1);
+    operand_index_ =
+        is_repeated ? plan.add_repeated(element(), size_) : plan.add(*array_, Plan::Role::input);
   }
 
-  Reader traversal(const Plan& plan, Index at) const { return {plan[place_], at, plan.traffic}; }
+  Reader traversal(const Plan& plan, Index at) const {
+    return {plan[operand_index_], at, plan.traffic};
+  }
 
-  /// The first element. A large one of zeros is null, as in a `Source`.
+  /// The first element. It is null for a zero scalar of over 64 bytes, as in a `Source`.
   const std::byte* element() const {
     static constexpr std::array<std::byte, sizeof(Repeats)> zeros{};
     if (array_ != nullptr) return array_->data;
@@ -80,15 +85,15 @@ class Input {
   const Geometry* array_;
   std::uint64_t bits_;
   Index size_;
-  int place_;
+  int operand_index_;
 };
 
 /// The array that a mask selects from.
-struct SparseInput : Input {
+struct MaskedInput : Input {
   using Input::Input;
 
-  SparseReader traversal(const Plan& plan, Index at) const {
-    return {plan[place_], at, plan.traffic};
+  MaskedReader traversal(const Plan& plan, Index at) const {
+    return {plan[operand_index_], at, plan.traffic};
   }
 };
 
@@ -105,7 +110,7 @@ struct SparseInput : Input {
   return Input(array.array);
 }
 
-/// The same for a scalar or an array of one element.
+/// Checks a fill value, which is a scalar or an array of one element.
 [[gnu::always_inline]] inline Input fill_for(const Check& check, Name name, const Operand& given,
                                              const Arg& out) {
   const View* const view = Access::view(given);
@@ -129,7 +134,7 @@ class InputList {
    public:
     Readers(std::span<const Input> inputs, const Plan& plan, Index at) : count_(inputs.size()) {
       for (std::size_t k = 0; k < count_; ++k)
-        new (&readers_[k].item) Reader(plan[inputs[k].place_], at, plan.traffic);
+        new (&readers_[k].item) Reader(plan[inputs[k].operand_index_], at, plan.traffic);
     }
 
     Index available() const {
@@ -166,16 +171,16 @@ class InputList {
     return total;
   }
 
-  const Source* run(Index n, Index first, Room<Runs>&& room = {}) const {
+  const Source* as_run(Index n, Index first, Room<Runs>&& room = {}) const {
     Runs& runs = room.item;
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
-      runs.sources[k] = inputs_[k].run(n, first, std::move(runs.repeats[k]));
+      runs.sources[k] = inputs_[k].as_run(n, first, std::move(runs.repeats[k]));
     }
     return runs.sources.data();
   }
 
-  void join(Plan& plan) {
-    for (Input& input : inputs_) input.join(plan);
+  void add_to(Plan& plan) {
+    for (Input& input : inputs_) input.add_to(plan);
   }
 
   Readers traversal(const Plan& plan, Index at) const { return {inputs_, plan, at}; }
@@ -189,14 +194,14 @@ template <Plan::Role Role>
 struct MaskOperand : ArrayOperand<Role> {
   using ArrayOperand<Role>::ArrayOperand;
 
-  MaskSource run(Index /*n*/, Index first) const { return mask_run(*this->array_, first); }
+  MaskSource as_run(Index /*n*/, Index first) const { return mask_run(*this->array_, first); }
   MaskReader traversal(const Plan& plan, Index at) const {
-    return {plan[this->place_], at, plan.traffic};
+    return {plan[this->operand_index_], at, plan.traffic};
   }
 };
 
 using MaskInput = MaskOperand<Plan::Role::input>;
-/// For kernels that move elements of any size. Short rows under one entry become one element.
+/// For kernels that move elements of any size. A short row that shares one mask entry moves as one.
 using RowMask = MaskOperand<Plan::Role::row_mask>;
 
 /// A step gets an `OutputRun`.
@@ -209,10 +214,12 @@ class Output : public ArrayOperand<Plan::Role::output> {
     return ArrayOperand::is_one_run(n) && !is_worth_aligning(array_->data, bytes());
   }
 
-  OutputRun run(Index /*n*/, Index first) const { return {{element(first), size()}, size()}; }
+  OutputRun as_run(Index /*n*/, Index first) const {
+    return {{element(first), element_bytes()}, element_bytes()};
+  }
 
   Writer traversal(const Plan& plan, Index at) const {
-    return {plan[place_], at, plan.streaming(place_, streaming_)};
+    return {plan[operand_index_], at, plan.streaming(operand_index_, streaming_)};
   }
 
  private:
@@ -225,17 +232,17 @@ struct MaskOutput : ArrayOperand<Plan::Role::output> {
 
   bool is_one_run(Index n) const { return ArrayOperand::is_one_run(n) && array_->first_bit == 0; }
 
-  MaskSink run(Index /*n*/, Index first) const {
+  MaskSink as_run(Index /*n*/, Index first) const {
     return {element(array_->packed ? first / 8 : first), array_->packed};
   }
 
   MaskWriter traversal(const Plan& plan, Index at) const {
-    return {plan[place_], at, plan.streaming(place_, Streaming::by_tile)};
+    return {plan[operand_index_], at, plan.streaming(operand_index_, Streaming::by_tile)};
   }
 };
 
 /// A step gets the position of its first element. If it goes on to read or write arrays by itself,
-/// with `walk_part`, then `traffic` is theirs.
+/// with `walk_part`, then `traffic` counts their bytes.
 struct Position {
   struct Counter {
     static Index available() { return unlimited; }
@@ -247,8 +254,8 @@ struct Position {
 
   static bool is_one_run(Index /*n*/) { return true; }
   Index bytes() const { return traffic.bytes; }
-  static Index run(Index /*n*/, Index first) { return first; }
-  void join(Plan& plan) const { plan.add_position(traffic); }
+  static Index as_run(Index /*n*/, Index first) { return first; }
+  void add_to(Plan& plan) const { plan.add_position(traffic); }
   static Counter traversal(const Plan& /*plan*/, Index at) { return {at}; }
 
   Traffic traffic{};

@@ -19,8 +19,8 @@ Plan::Plan(const Plan& whole, Index panel) : Plan(whole.domain_, Order::row_majo
   const Index first = panel * whole.panel_width_;
   const Index columns = std::min(whole.panel_width_, width - first);
   n = whole.n / width * columns;
-  for (; count_ < whole.count_; ++count_) {
-    FoldedArray& array = arrays_[count_] = whole.arrays_[count_];
+  for (; operand_count_ < whole.operand_count_; ++operand_count_) {
+    FoldedArray& array = arrays_[operand_count_] = whole.arrays_[operand_count_];
     auto& [rank, axes] = array.runs;
     if (array.is_one_repeated()) continue;
     if (axes[0].extent > width) {
@@ -37,41 +37,41 @@ Plan::Plan(const Plan& whole, Index panel) : Plan(whole.domain_, Order::row_majo
 }
 
 int Plan::add(const Geometry& array, Role role, int first_axis) {
-  const bool is_packed = role == Role::packed_input || role == Role::packed_output;
-  if (is_packed || (array.contiguous && array.size == n && !is_permuted_)) {
-    arrays_[count_] = FoldedArray(array);
+  const bool is_compacted = role == Role::compacted_input || role == Role::compacted_output;
+  if (is_compacted || (array.contiguous && array.size == n && !is_permuted_)) {
+    arrays_[operand_count_] = FoldedArray(array);
   } else {
     const Shape& shape = domain_.shape;
     if (first_axis < 0) first_axis = shape.size() - array.shape.size();
     const Strides strides = broadcast_strides(array, shape, first_axis);
-    arrays_[count_] = is_permuted_ ? FoldedArray(array, permuted(shape, axis_order_),
-                                                 permuted(strides, axis_order_))
-                                   : FoldedArray(array, shape, strides);
+    arrays_[operand_count_] = is_permuted_ ? FoldedArray(array, permuted(shape, axis_order_),
+                                                         permuted(strides, axis_order_))
+                                           : FoldedArray(array, shape, strides);
   }
   // How much a mask keeps is not known yet.
   const Index bytes = bytes_of(array) / (array.size > n && n > 0 ? array.size / n : 1);
-  traffic.bytes += role == Role::packed_output ? bytes / 2 : bytes;
-  roles_[count_] = role;
-  return count_++;
+  traffic.bytes += role == Role::compacted_output ? bytes / 2 : bytes;
+  roles_[operand_count_] = role;
+  return operand_count_++;
 }
 
 int Plan::add_repeated(const std::byte* element, Index size) {
-  arrays_[count_] = FoldedArray(element, size, n, 0);
-  roles_[count_] = Role::input;
-  return count_++;
+  arrays_[operand_count_] = FoldedArray(element, size, n, 0);
+  roles_[operand_count_] = Role::input;
+  return operand_count_++;
 }
 
-void Plan::add_position(Traffic more) {
-  traffic = {traffic.bytes + more.bytes, more.in_place};
+void Plan::add_position(Traffic extra) {
+  traffic = {traffic.bytes + extra.bytes, extra.in_place};
   keeps_order_ = true;
 }
 
-void Plan::settle(ScalarRows& scalar_rows) {
+void Plan::finish(ScalarRows& scalar_rows) {
   if (n == 0) return;
-  for (int i = 0; i < count_; ++i) {
+  for (int i = 0; i < operand_count_; ++i) {
     if (roles_[i] == Role::row_mask) merge_rows(arrays_[i], scalar_rows);
-    if (roles_[i] != Role::output && roles_[i] != Role::packed_output) continue;
-    for (int k = 0; k < count_; ++k) {
+    if (roles_[i] != Role::output && roles_[i] != Role::compacted_output) continue;
+    for (int k = 0; k < operand_count_; ++k) {
       // The checks let no input overlap an output, unless both start at one place.
       traffic.in_place |= k != i && arrays_[k].data == arrays_[i].data &&
                           arrays_[k].first_bit == arrays_[i].first_bit;
@@ -88,7 +88,7 @@ void Plan::merge_rows(FoldedArray& mask, ScalarRows& scalar_rows) {
   };
   Index length = mask.run_of_stride(0);
   Index size = 0;
-  for (int i = 0; i < count_ && length > 1; ++i) {
+  for (int i = 0; i < operand_count_ && length > 1; ++i) {
     if (&arrays_[i] == &mask || is_scalar(i)) continue;
     size = arrays_[i].size;
     length = std::gcd(length, arrays_[i].run_of_stride(size));
@@ -96,7 +96,7 @@ void Plan::merge_rows(FoldedArray& mask, ScalarRows& scalar_rows) {
   // A long row is a run of its own, which the kernels skip or copy whole.
   if (length == 1 || length * size > max_tiled_size) return;
 
-  for (int i = 0, scalars = 0; i < count_; ++i) {
+  for (int i = 0, scalars = 0; i < operand_count_; ++i) {
     FoldedArray& array = arrays_[i];
     if (is_scalar(i)) {
       std::byte* const copies = scalar_rows[scalars++].data();
@@ -113,7 +113,7 @@ void Plan::merge_rows(FoldedArray& mask, ScalarRows& scalar_rows) {
 void Plan::choose_panels() {
   // With shorter rows than this, a tile holds enough of them as it is.
   constexpr Index wide = 256;
-  const std::span arrays(arrays_.data(), count_);
+  const std::span arrays(arrays_.data(), operand_count_);
   const auto transposed = std::ranges::find_if(arrays, [](const FoldedArray& array) {
     const auto& [rank, axes] = array.runs;
     return rank > 1 && !array.packed && array.size < cache_line && axes[0].extent > wide &&
@@ -123,7 +123,7 @@ void Plan::choose_panels() {
 
   width_ = transposed->runs.inner().extent;
   Index tile_length = tile_bytes;
-  for (int i = 0; i < count_; ++i) {
+  for (int i = 0; i < operand_count_; ++i) {
     const Runs<1>& runs = arrays_[i].runs;
     // Panels of bits would share bytes.
     const bool writes_bits = roles_[i] == Role::output && arrays_[i].packed;
@@ -133,22 +133,22 @@ void Plan::choose_panels() {
   panel_width_ = std::max<Index>(tile_length / transposed->runs.axes[1].extent / 64, 1) * 64;
 }
 
-Streaming Plan::streaming(int place, Streaming wanted) const {
+Streaming Plan::streaming(int operand, Streaming wanted) const {
   // Streaming a few bits would save less than its short steps cost.
-  const FoldedArray& out = arrays_[place];
+  const FoldedArray& out = arrays_[operand];
   if (!traffic.streams() || (out.packed && 8 * out.bytes() < traffic.bytes)) return Streaming::none;
   // A kernel can stream only from the start of a cache line, which a step of any length would lose.
   const bool has_short_runs = std::any_of(
-      arrays_.begin(), arrays_.begin() + count_,
+      arrays_.begin(), arrays_.begin() + operand_count_,
       [](const auto& array) { return !array.is_contiguous() && !array.is_one_repeated(); });
   return has_short_runs ? Streaming::by_tile : wanted;
 }
 
 Seams Plan::seams() const {
-  for (int i = 0; i < count_; ++i) {
+  for (int i = 0; i < operand_count_; ++i) {
     const FoldedArray& out = arrays_[i];
     // In place, a chunk would write over what an earlier one has yet to read.
-    if (roles_[i] == Role::packed_output &&
+    if (roles_[i] == Role::compacted_output &&
         (traffic.in_place || (out.packed && !out.is_contiguous()))) {
       return {.grain = 0};
     }

@@ -4,18 +4,17 @@
 
 namespace lanewise::detail {
 
-/// A call's operands, folded to match each other, and what follows from all of them together.
+/// A call's operands with their axes merged, and the order, stores and splits chosen for them.
 class Plan {
  public:
   /// Where the order of the elements does not matter, that of the domain's memory is the fastest.
   enum class Order { row_major, memory };
 
-  /// A packed array holds only the elements that a mask selects, so it has a shape of its own. The
-  /// kernel of a `row_mask` takes elements of any size, so that the rows under one entry can be
-  /// one.
-  enum class Role : std::uint8_t { input, row_mask, output, packed_input, packed_output };
+  /// A compacted array holds only the elements that a mask selects, so it has a shape of its own.
+  /// Under a `row_mask`, a short row that shares one entry may move as one element.
+  enum class Role : std::uint8_t { input, row_mask, output, compacted_input, compacted_output };
 
-  /// Holds the copies of up to two scalars, where rows become elements.
+  /// Up to two scalars, each repeated to the length of a row, for when rows move as one element.
   using ScalarRows = std::array<std::array<std::byte, max_tiled_size>, 2>;
 
   /// The walk visits each element of `domain`.
@@ -23,22 +22,22 @@ class Plan {
   /// The same for one of its `panels()`.
   Plan(const Plan& whole, Index panel);
 
-  // These return the operand's place in the plan.
+  // These return the operand's index in the plan.
 
   /// An array broadcasts to the domain as in NumPy, or from `first_axis` on if that is given.
   int add(const Geometry& array, Role role, int first_axis = -1);
   int add_repeated(const std::byte* element, Index size);
 
-  /// For steps that know their position, and move `more` by themselves.
-  void add_position(Traffic more);
+  /// For steps that know their position, and cause `extra` traffic by themselves.
+  void add_position(Traffic extra);
 
-  /// Follows the last operand.
-  void settle(ScalarRows& scalar_rows);
+  /// To be called after the last operand is added.
+  void finish(ScalarRows& scalar_rows);
 
-  const FoldedArray& operator[](int place) const { return arrays_[place]; }
+  const FoldedArray& operator[](int operand) const { return arrays_[operand]; }
   /// `wanted`, if it suits this output.
-  Streaming streaming(int place, Streaming wanted) const;
-  /// Where threads may meet.
+  Streaming streaming(int operand, Streaming wanted) const;
+  /// Where the work may be split among threads.
   Seams seams() const;
 
   /// If an operand is transposed, the walk goes down this many narrow panels of columns. A tile
@@ -62,7 +61,7 @@ class Plan {
   AxisOrder axis_order_;
   Index width_ = 0;
   Index panel_width_ = 0;
-  int count_ = 0;
+  int operand_count_ = 0;
   std::array<Role, max_operands> roles_;
   std::array<FoldedArray, max_operands> arrays_;
 };

@@ -67,7 +67,7 @@ class Reader : public InputTraversal {
 
 /// Reads what a mask selects from. Under a sparse mask most lines are never read, so it prefetches
 /// only after a step that kept enough.
-class SparseReader : public Reader {
+class MaskedReader : public Reader {
  public:
   using Reader::Reader;
 

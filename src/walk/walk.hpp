@@ -1,8 +1,8 @@
 #pragma once
 
-// The walk feeds a kernel. An operator gives it a `step`, which calls the kernel on some elements,
-// and its operands. The walk folds their layouts, shares them out among threads, and calls the step
-// with a contiguous run of each.
+// The walk feeds a kernel. An operator gives it a `domain`, the array whose elements are visited; a
+// `step`, which calls the kernel; and the operands. The walk merges their axes, shares the elements
+// out among threads, and calls the step with a run of consecutive elements of each operand.
 
 #include <atomic>
 
@@ -10,9 +10,9 @@
 
 namespace lanewise::detail {
 
-/// Whether a call on the elements of `domain` is a single step: all its operands are one run, and
-/// it is too small for threads or the memory path. This is the short cut of every operator. Folding
-/// would cost such a call more than its kernel does.
+/// Whether a call is a single step: each operand is one run, and the call is too small for threads,
+/// prefetching or stream stores. This is the short cut of every operator. A `Plan` would cost such
+/// a call more than its kernel does.
 [[gnu::always_inline]] inline bool is_one_step(const Geometry& domain, const auto&... operands) {
   const Thresholds& limits = thresholds();
   const Index bytes = (operands.bytes() + ...);
@@ -29,8 +29,8 @@ namespace lanewise::detail {
                                      auto... operands) {
   Plan whole(domain, Plan::Order::memory);
   Plan::ScalarRows scalar_rows;
-  (operands.join(whole), ...);
-  whole.settle(scalar_rows);
+  (operands.add_to(whole), ...);
+  whole.finish(scalar_rows);
 
   const Index panels = whole.panels();
   const Chunks chunks(execution, panels > 0 ? panels : whole.n, whole.traffic.bytes, whole.seams());
@@ -52,18 +52,18 @@ namespace lanewise::detail {
                                          auto step, const auto&... operands) {
   if (!is_one_step(domain, operands...)) return walk_by_plan(execution, domain, step, operands...);
   const Index n = domain.size;
-  return n > 0 ? take_step(step, n, operands.run(n, 0)...) : 0;
+  return n > 0 ? take_step(step, n, operands.as_run(n, 0)...) : 0;
 }
 
-/// The same for `n` elements from a `Position` on, on this thread and in order. A step calls this
-/// if it has more operands than one walk can hold.
+/// The same for `n` elements from `first` on, on this thread, in the order of the domain's memory.
+/// A step calls this if it has more operands than one walk can hold.
 void walk_part(const Geometry& domain, Index first, Index n, Traffic traffic, auto step,
                auto... operands) {
   if (domain.contiguous && (operands.is_one_run(domain.size) && ...) && !traffic.streams()) {
-    return step(n, operands.run(domain.size, first)...);
+    return step(n, operands.as_run(domain.size, first)...);
   }
   Plan plan(domain, Plan::Order::memory);
-  (operands.join(plan), ...);
+  (operands.add_to(plan), ...);
   plan.traffic = traffic;
   walk_range(plan, first, n, step, operands...);
 }

@@ -33,7 +33,7 @@ ByteShuffle shuffle_from(auto source) {
 
 /// For rows of at least a vector. A shuffle reverses as many whole blocks as fit, such as 10 RGB
 /// pixels in 32 bytes, and the next one overwrites its spare bytes.
-void reverse_blocks(Patch to, Patch from, PatchShape shape) {
+void reverse_wide(Patch to, Patch from, PatchShape shape) {
   const Index size = shape.size;
   const Index blocks = vector_bytes / size;
   const ByteShuffle shuffle = shuffle_from([&](u8 i) {
@@ -81,7 +81,7 @@ void copy_reversed(const Patch& to, const Patch& from, const PatchShape& shape) 
   if (bytes >= vector_bytes && is_lane_size(shape.size)) {
     with_lane_type(shape.size, [&]<class U>(U) { reverse_lanes<U>(to, from, shape); });
   } else if (bytes >= vector_bytes && 2 * shape.size <= vector_bytes && !has_mask_registers) {
-    reverse_blocks(to, from, shape);
+    reverse_wide(to, from, shape);
   } else if (bytes < vector_bytes && to.row_stride == bytes && from.row_stride == bytes &&
              shape.rows * bytes >= vector_bytes) {
     reverse_short_rows(to, from, shape);

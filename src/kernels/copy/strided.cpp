@@ -3,7 +3,7 @@
 
 #include "kernels/copy/patches.hpp"
 #include "kernels/prefetch.hpp"
-#include "kernels/simd/blocks.hpp"
+#include "kernels/simd/movers.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {

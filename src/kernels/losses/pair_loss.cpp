@@ -108,17 +108,17 @@ template <class Label>
   for (Index i = 0; i < n; i += word_bits) {
     const Index count = std::min(word_bits, n - i);
     Word is_ignored = 0;
-    Word is_stray = 0;
+    Word is_out_of_range = 0;
     for_each_step<lanes<Label>>(count, [&](Index j, auto left) {
       const Vec<Label> label = load<Label>(labels + (i + j) * sizeof(Label), left);
       is_ignored |= (label == ignored).mask() << j;
-      is_stray |= ((label < Label{0}) | (label > last_class)).mask() << j;
+      is_out_of_range |= ((label < Label{0}) | (label > last_class)).mask() << j;
     });
     const Word word = words(i, count) & ~(is_ignored & can_ignore);
     counted[i / word_bits] = word;
     result.counted += std::popcount(word);
-    if ((word & is_stray) != 0 && result.first_stray < 0) {
-      result.first_stray = i + std::countr_zero(word & is_stray);
+    if ((word & is_out_of_range) != 0 && result.first_out_of_range < 0) {
+      result.first_out_of_range = i + std::countr_zero(word & is_out_of_range);
     }
   }
   return result;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "kernels/simd/blocks.hpp"
 #include "kernels/simd/intervals.hpp"
+#include "kernels/simd/movers.hpp"
 #include "kernels/simd/pixels.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -9,7 +9,7 @@ namespace {
 
 /// The 64 elements that a word selects from.
 template <class U>
-struct Stored {
+struct Elements {
   const std::byte* data;
 
   Vec<U> vector(Index j) const { return load<U>(data + j * sizeof(U)); }
@@ -19,7 +19,7 @@ struct Stored {
 
 /// The same, for elements that are their own positions.
 template <class U>
-struct Counted {
+struct Indices {
   U first;
 
   Vec<U> vector(Index j) const {
@@ -34,7 +34,8 @@ struct Counted {
   U element(Index j) const { return static_cast<U>(first + j); }
 };
 
-// These three write what `word` selects, and anything in the rest of the 64 elements from `to` on.
+// Picking, shuffling and copying all write what a 64-bit mask word selects. They may clobber the
+// rest of the 64 elements from `to` on.
 
 /// For up to `Most` set bits. The count is fixed, since the exit of a loop would mispredict.
 template <class U, int Most>
@@ -51,27 +52,27 @@ void pick_elements(Word word, auto values, std::byte* to) {
 class Prefetcher {
  public:
   template <class U>
-  void operator()(Stored<U> values, const std::byte* to) const {
-    if (loads_ + stores_ != 0)
-      prefetch_lines<sizeof(U)>(loads_ != 0 ? values.data + loads_ : to + stores_);
+  void operator()(Elements<U> values, const std::byte* to) const {
+    if (load_ahead_ + store_ahead_ != 0)
+      prefetch_lines<sizeof(U)>(load_ahead_ != 0 ? values.data + load_ahead_ : to + store_ahead_);
   }
 
   template <class U>
-  void operator()(Counted<U> /*values*/, const std::byte* to) const {
-    if (stores_ != 0) prefetch_lines<sizeof(U)>(to + stores_);
+  void operator()(Indices<U> /*values*/, const std::byte* to) const {
+    if (store_ahead_ != 0) prefetch_lines<sizeof(U)>(to + store_ahead_);
   }
 
  private:
-  Index stores_ = tuned.thresholds.store_prefetch_bytes;
-  Index loads_ = stores_ == 0 ? tuned.thresholds.load_prefetch_bytes : 0;
+  Index store_ahead_ = tuned.thresholds.store_prefetch_bytes;
+  Index load_ahead_ = store_ahead_ == 0 ? tuned.thresholds.load_prefetch_bytes : 0;
 };
 
-/// `bits_of(j, vector)` gives the mask of each vector. Returns the end of what it kept.
+/// `vector_mask(j, vector)` gives the mask of each vector. Returns the end of what it kept.
 template <class U>
-std::byte* shuffle_vectors(auto bits_of, auto values, std::byte* to) {
+std::byte* shuffle_vectors(auto vector_mask, auto values, std::byte* to) {
   for_each_vector_of_word<U>(Whole{}, [&](Index j, Whole) {
     const Vec<U> vector = values.vector(j);
-    const Word bits = bits_of(j, vector);
+    const Word bits = vector_mask(j, vector);
     compress_store(to, vector, bits);
     to += count_bits<lanes<U>>(bits) * sizeof(U);
   });
@@ -79,23 +80,23 @@ std::byte* shuffle_vectors(auto bits_of, auto values, std::byte* to) {
 }
 
 template <class U>
-auto bits_of_word(Word word) {
+auto masks_from_word(Word word) {
   return [word](Index j, Vec<U> /*vector*/) { return bits_of_vector<U>(word, j); };
 }
 
-/// `bits_of` for the word at element `i`.
+/// `vector_mask` for the word at element `i`.
 template <class U>
-auto bits_at(const MaskWords& words, Index i) {
-  return bits_of_word<U>(words(i, Whole{}));
+auto masks_at(const MaskWords& words, Index i) {
+  return masks_from_word<U>(words(i, Whole{}));
 }
 
 /// A test of wide lanes is cheaper to use a vector at a time than to pack into a word and unpack.
 template <class U, class Test>
-auto bits_at(const TestedWords<U, Test>& words, Index i) {
+auto masks_at(const TestedWords<U, Test>& words, Index i) {
   if constexpr (has_movemask && sizeof(U) >= 4) {
     return [&words](Index /*j*/, Vec<U> vector) { return words.bits_of(vector); };
   } else {
-    return bits_of_word<U>(words(i, Whole{}));
+    return masks_from_word<U>(words(i, Whole{}));
   }
 }
 
@@ -107,11 +108,11 @@ void copy_vectors(auto values, std::byte* to) {
 
 /// For `count` elements, up to 64, and any `room`. Returns how many it kept.
 template <class U>
-[[gnu::noinline, gnu::flatten]] Index compress_near_end(Word word, auto values, Index count,
+[[gnu::noinline, gnu::flatten]] Index compress_one_word(Word word, auto values, Index count,
                                                         std::byte* to, Index room) {
   // The words after the last batch are mostly whole, and have room.
   if (count == word_bits && room >= word_bits) {
-    shuffle_vectors<U>(bits_of_word<U>(word), values, to);
+    shuffle_vectors<U>(masks_from_word<U>(word), values, to);
     return std::popcount(word);
   }
   Index kept = 0;
@@ -143,8 +144,8 @@ using Batch = std::array<Word, batch_words>;
 
 /// For a batch that is sparse or full. Returns false for any other, and writes nothing.
 template <class U>
-bool compress_unmixed(const Batch& words, Index count, auto values_from, Index first,
-                      std::byte* to) {
+bool compress_sparse_or_full(const Batch& words, Index count, auto values_from, Index first,
+                             std::byte* to) {
   const auto for_each_word = [&](auto method) {
 #pragma GCC unroll 1
     for (Index w = 0; w < batch_words; ++w) {
@@ -156,7 +157,7 @@ bool compress_unmixed(const Batch& words, Index count, auto values_from, Index f
   const auto picking = [&]<int Most>(std::integral_constant<int, Most>) {
     return for_each_word([&](Word word, auto values) {
       if (std::popcount(word) > Most) [[unlikely]] {
-        compress_near_end<U>(word, values, word_bits, to, word_bits);
+        compress_one_word<U>(word, values, word_bits, to, word_bits);
       } else {
         pick_elements<U, Most>(word, values, to);
       }
@@ -172,16 +173,17 @@ bool compress_unmixed(const Batch& words, Index count, auto values_from, Index f
   return for_each_word([&](Word /*all_set*/, auto values) { copy_vectors<U>(values, to); });
 }
 
-/// `bits_for(w)` gives `bits_of` for each word of the batch. Returns how many elements it kept.
+/// `masks_for_word(w)` gives `vector_mask` for each word of the batch. Returns how many elements it
+/// kept.
 template <class U>
-Index shuffle_batch(auto bits_for, auto values_from, Index first, std::byte* to,
+Index shuffle_batch(auto masks_for_word, auto values_from, Index first, std::byte* to,
                     Prefetcher prefetch) {
   std::byte* end = to;
 #pragma GCC unroll 1
   for (Index w = 0; w < batch_words; ++w) {
     const auto values = values_from(first + w * word_bits);
     prefetch(values, end);
-    end = shuffle_vectors<U>(bits_for(w), values, end);
+    end = shuffle_vectors<U>(masks_for_word(w), values, end);
   }
   return (end - to) / Index{sizeof(U)};
 }
@@ -189,16 +191,16 @@ Index shuffle_batch(auto bits_for, auto values_from, Index first, std::byte* to,
 template <class U>
 Index compress_words(auto words, auto values_from, Index n, std::byte* out, Index room) {
   const Prefetcher prefetch;
-  const Index sparse =
+  const Index sparse_limit =
       std::ranges::max(tuned.thresholds.sparse_compress[std::countr_zero(sizeof(U))]);
   Index kept = 0;
   Index i = 0;
   for (Index mixed_in_a_row = 0; i + batch_bits <= n; i += batch_bits) {
     std::byte* const to = out + kept * sizeof(U);
     Index count = 0;
-    // After a few mixed batches the next is likely one too, and is shuffled without a look.
+    // After a few mixed batches the next is likely one too, and is shuffled without counting first.
     if (mixed_in_a_row >= 3 && kept + batch_bits <= room) {
-      const auto bits = [&](Index w) { return bits_at<U>(words, i + w * word_bits); };
+      const auto bits = [&](Index w) { return masks_at<U>(words, i + w * word_bits); };
       count = shuffle_batch<U>(bits, values_from, i, to, prefetch);
     } else {
       Batch batch;
@@ -207,18 +209,18 @@ Index compress_words(auto words, auto values_from, Index n, std::byte* out, Inde
         count += std::popcount(batch[w]);
       }
       if (count != 0 && kept + count + word_bits > room) break;
-      if (count != 0 && !compress_unmixed<U>(batch, count, values_from, i, to)) {
-        const auto bits = [&](Index w) { return bits_of_word<U>(batch[w]); };
+      if (count != 0 && !compress_sparse_or_full<U>(batch, count, values_from, i, to)) {
+        const auto bits = [&](Index w) { return masks_from_word<U>(batch[w]); };
         shuffle_batch<U>(bits, values_from, i, to, prefetch);
       }
     }
-    mixed_in_a_row = count > sparse && count < batch_bits ? mixed_in_a_row + 1 : 0;
+    mixed_in_a_row = count > sparse_limit && count < batch_bits ? mixed_in_a_row + 1 : 0;
     kept += count;
   }
   for_each_step<word_bits>(n - i, [&](Index j, auto left) {
     const Word word = words(i + j, left);
     if (word == 0) return;
-    kept += compress_near_end<U>(word, values_from(i + j), std::min(word_bits, n - i - j),
+    kept += compress_one_word<U>(word, values_from(i + j), std::min(word_bits, n - i - j),
                                  out + kept * sizeof(U), room - kept);
   });
   return kept;
@@ -226,7 +228,7 @@ Index compress_words(auto words, auto values_from, Index n, std::byte* out, Inde
 
 template <class U>
 auto stored_in(Source x) {
-  return [x](Index i) { return Stored<U>{x.at(i)}; };
+  return [x](Index i) { return Elements<U>{x.at(i)}; };
 }
 
 template <class U>
@@ -249,11 +251,11 @@ template <class T, class U = UintOf<T>>
 template <class U>
 [[gnu::flatten]] Index positions(MaskSource mask, Index first, Index n, std::byte* out,
                                  Index room) {
-  const auto values_from = [first](Index i) { return Counted<U>{static_cast<U>(first + i)}; };
+  const auto values_from = [first](Index i) { return Indices<U>{static_cast<U>(first + i)}; };
   return compress_words<U>(MaskWords(mask), values_from, n, out, room);
 }
 
-Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*/, Index size) {
+Index wide_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*/, Index size) {
   const MaskWords words(mask);
   return with_mover(size, [&](auto move) {
     Index kept = 0;
@@ -267,7 +269,7 @@ Index blocks_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*
 
 template <class U, int Parts>
 Index pixels_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, Index size) {
-  if (x.stride != size || out.stride != size) return blocks_by_mask(x, mask, n, out, room, size);
+  if (x.stride != size || out.stride != size) return wide_by_mask(x, mask, n, out, room, size);
   Index kept = 0;
   for_each_span_of_pixels<Parts>(mask, n, [&](Index first, Index count, MaskSource lane_mask) {
     kept += tuned.compress[sizeof(U)]({x.at(first), sizeof(U)}, lane_mask, Parts * count,
@@ -281,7 +283,7 @@ Index pixels_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, I
 
 constinit const slot::compress generic::compress =
     by_size([]<class U>() { return by_mask<U>; },
-            []<class U, int Parts>() { return pixels_by_mask<U, Parts>; }, blocks_by_mask);
+            []<class U, int Parts>() { return pixels_by_mask<U, Parts>; }, wide_by_mask);
 
 constinit const slot::compress_if generic::compress_if =
     by_dtype([]<class T>() { return &by_interval<IntervalType<T>>; });

@@ -46,21 +46,21 @@ Vec<u64> merge_bytes(Groups groups) {
 }
 
 /// Enough that a vector is loaded well after its words were stored one by one.
-constexpr Index block_words = 64;
-using WordBlock = std::array<Word, block_words>;
+constexpr Index batch_length = 64;
+using WordBatch = std::array<Word, batch_length>;
 
-[[gnu::noinline, gnu::flatten]] void read_block(MaskSource mask, Index first, Index n,
-                                                WordBlock& block) {
-  if (n < block_words * word_bits) block.fill(0);
+[[gnu::noinline, gnu::flatten]] void read_batch(MaskSource mask, Index first, Index n,
+                                                WordBatch& batch) {
+  if (n < batch_length * word_bits) batch.fill(0);
   with_words(mask, [&](MaskWords words) {
     for_each_step<word_bits>(
-        n, [&](Index i, auto left) { block[i / word_bits] = words(first + i, left); });
+        n, [&](Index i, auto left) { batch[i / word_bits] = words(first + i, left); });
   });
 }
 
 /// A word's steps are one long chain. In several passes, several vectors are under way at once.
-void pack_block(WordBlock& values, const WordBlock& selects, Index vectors) {
-  std::array<Groups, block_words / lanes<u64>> groups;
+void pack_batch(WordBatch& values, const WordBatch& selects, Index vectors) {
+  std::array<Groups, batch_length / lanes<u64>> groups;
   for (Index v = 0; v < vectors; ++v) {
     const Vec<u64> selected = Vec<u64>::load_unaligned(&selects[v * lanes<u64>]);
     const Vec<u64> bits = Vec<u64>::load_unaligned(&values[v * lanes<u64>]);
@@ -77,19 +77,19 @@ void pack_block(WordBlock& values, const WordBlock& selects, Index vectors) {
 [[gnu::flatten]] Index generic::compress_bitmap(MaskSource x, MaskSource mask, Index n,
                                                 std::byte* out, Index first_bit) {
   WordAppender kept(out, first_bit);
-  for (Index first = 0; first < n; first += block_words * word_bits) {
-    const Index bits = std::min(n - first, block_words * word_bits);
+  for (Index first = 0; first < n; first += batch_length * word_bits) {
+    const Index bits = std::min(n - first, batch_length * word_bits);
     const Index vectors = (bits - 1) / (lanes<u64> * word_bits) + 1;
-    WordBlock selects;
-    read_block(mask, first, bits, selects);
+    WordBatch selects;
+    read_batch(mask, first, bits, selects);
     const auto all_are = [&](Word word) {
       return std::all_of(selects.begin(), selects.end(),
                          [word](Word other) { return other == word; });
     };
     if (all_are(0)) continue;
-    WordBlock values;
-    read_block(x, first, bits, values);
-    if (!all_are(all_set)) pack_block(values, selects, vectors);
+    WordBatch values;
+    read_batch(x, first, bits, values);
+    if (!all_are(all_set)) pack_batch(values, selects, vectors);
     for (Index w = 0; w < vectors * lanes<u64>; ++w) {
       kept.append(values[w], std::popcount(selects[w]));
     }

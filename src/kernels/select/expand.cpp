@@ -1,4 +1,4 @@
-#include "kernels/simd/blocks.hpp"
+#include "kernels/simd/movers.hpp"
 #include "kernels/simd/pixels.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -110,8 +110,8 @@ template <class U>
   return used;
 }
 
-Index expand_blocks(Source values, Index /*stock*/, MaskSource mask, Source others, Index n,
-                    Sink out, Index size) {
+Index expand_wide(Source values, Index /*stock*/, MaskSource mask, Source others, Index n, Sink out,
+                  Index size) {
   const MaskWords words(mask);
   return with_mover(size, [&](auto move) {
     Index used = 0;
@@ -131,7 +131,7 @@ template <class U, int Parts>
 Index expand_pixels(Source values, Index stock, MaskSource mask, Source others, Index n, Sink out,
                     Index size) {
   if (values.stride != size || out.stride != size) {
-    return expand_blocks(values, stock, mask, others, n, out, size);
+    return expand_wide(values, stock, mask, others, n, out, size);
   }
   // Lanes can repeat only a pixel whose parts are alike. Any other goes to `out` beforehand.
   PixelCopies<Parts * sizeof(U)> copies;
@@ -160,6 +160,6 @@ Index expand_pixels(Source values, Index stock, MaskSource mask, Source others, 
 
 constinit const slot::expand generic::expand =
     by_size([]<class U>() { return expand_lanes<U>; },
-            []<class U, int Parts>() { return expand_pixels<U, Parts>; }, expand_blocks);
+            []<class U, int Parts>() { return expand_pixels<U, Parts>; }, expand_wide);
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -1,4 +1,4 @@
-#include "kernels/simd/blocks.hpp"
+#include "kernels/simd/movers.hpp"
 #include "kernels/simd/pixels.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -89,7 +89,7 @@ template <class U, int Parts>
   });
 }
 
-void select_blocks(MaskSource mask, Source a, Source b, Index n, Sink out, Index size) {
+void select_wide(MaskSource mask, Source a, Source b, Index n, Sink out, Index size) {
   const MaskWords words(mask);
   const std::array sides{b, a};  // indexed, since a branch on the mask would mispredict
   with_mover(size, [&](auto move) {
@@ -110,7 +110,7 @@ template <class U, int Parts>
 void select_pixels(MaskSource mask, Source a, Source b, Index n, Sink out, Index size) {
   const auto is_packed = [&](Source side) { return side.stride == size || side.stride == 0; };
   if (!is_packed(a) || !is_packed(b) || out.stride != size) {
-    return select_blocks(mask, a, b, n, out, size);
+    return select_wide(mask, a, b, n, out, size);
   }
   std::array<PixelCopies<Parts * sizeof(U)>, 2> copies;
   select_lanes<U, Parts>(mask, copies[0].of(a), copies[1].of(b), n, out, size);
@@ -120,6 +120,6 @@ void select_pixels(MaskSource mask, Source a, Source b, Index n, Sink out, Index
 
 constinit const slot::where generic::where =
     by_size([]<class U>() { return select_lanes<U, 1>; },
-            []<class U, int Parts>() { return select_pixels<U, Parts>; }, select_blocks);
+            []<class U, int Parts>() { return select_pixels<U, Parts>; }, select_wide);
 
 }  // namespace lanewise::LANEWISE_TIER

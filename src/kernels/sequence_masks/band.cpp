@@ -1,4 +1,6 @@
-#include "kernels/simd/blocks.hpp"
+// A band keeps one range of columns in each row. The other cells are filled.
+
+#include "kernels/simd/movers.hpp"
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -54,7 +56,8 @@ void write_run(std::byte* row, Index begin, Index end, Index size, const auto& s
   if (begin == end) return;
   const auto step = [&](Index at, auto left) { store_bytes(row + at, source(at, left), left); };
   if (end - begin < vector_bytes) return step(begin, end - begin);
-  // The first and the last vector overlap the aligned ones between them.
+  // The first and the last vector overlap those between them, which are aligned as far as whole
+  // elements allow.
   step(begin, Whole{});
   const auto past_boundary = reinterpret_cast<std::uintptr_t>(row + begin) % vector_bytes;
   const Index last = end - vector_bytes;
@@ -104,14 +107,14 @@ class EdgeStream {
         end_(end),
         prefetches_(has_close_edges) {}
 
-  /// Says that the bytes since the last edge are `Kept`, or else filled, up to `edge`.
-  template <bool Kept>
+  /// Writes values, or else the fill, from the last edge up to this one.
+  template <bool IsKept>
   void write_until(Index edge) {
     edge = clamped(edge, at_, end_);
     if (at_ + vector_bytes <= edge) {
       put((values_(at_, Whole{}) & keeps_) | (fill_ & ~keeps_));
-      while (at_ + vector_bytes <= edge) put(Kept ? values_(at_, Whole{}) : fill_);
-      keeps_ = Bytes(Kept ? all_set : 0);
+      while (at_ + vector_bytes <= edge) put(IsKept ? values_(at_, Whole{}) : fill_);
+      keeps_ = Bytes(IsKept ? all_set : 0);
     }
     keeps_ ^= ones_from(edge - at_)(0, Whole{});
   }
@@ -163,7 +166,7 @@ class EdgeStream {
 }
 
 /// Whether a vector may run past a row, into those that are still to be written.
-bool lie_end_to_end(const BandPatch& patch) {
+bool both_are_gapless(const BandPatch& patch) {
   const Index bytes = patch.shape.columns * patch.shape.size;
   return patch.to.row_stride == bytes && (patch.from.row_stride == bytes || patch.from.stride == 0);
 }
@@ -187,21 +190,21 @@ template <class Row>
       for (Index at = 0; at < bytes - vector_bytes; at += vector_bytes) blend(row, at, Whole{});
       blend(row, bytes - vector_bytes, Whole{});
     }
-  } else if (bytes == vector_bytes || lie_end_to_end(patch)) {
+  } else if (bytes == vector_bytes || both_are_gapless(patch)) {
     for (; (rows - row) * bytes >= vector_bytes; ++row) blend(row, 0, Whole{});
   }
   for (; row < rows; ++row) blend(row, 0, bytes);
 }
 
-bool rows_continue(const BandPatch& patch) {
+bool output_is_evenly_strided(const BandPatch& patch) {
   return patch.to.row_stride == patch.shape.columns * patch.to.stride;
 }
 
-/// In place a blend would write the kept cells, so the others are gathered as the bits of a word.
+/// In place a blend would write the kept cells, so the others are marked as the bits of a word.
 void fill_short_rows(const BandPatch& patch) {
   const Index rows = patch.shape.rows;
   const Index columns = patch.shape.columns;
-  const Index rows_in_word = rows_continue(patch) ? word_bits / columns : 1;
+  const Index rows_in_word = output_is_evenly_strided(patch) ? word_bits / columns : 1;
   with_mover(patch.shape.size, [&, to = patch.to, kept = patch.kept, fill = patch.fill](auto move) {
     for (Index first = 0; first < rows; first += rows_in_word) {
       const Index count = std::min(rows_in_word, rows - first);
@@ -251,8 +254,8 @@ template <class Row>
 void keep_lanes(const BandPatch& patch) {
   const Index bytes = patch.shape.columns * patch.shape.size;
   if (bytes > short_row_bytes) return keep_long_rows<Row>(patch);
-  const bool beats_partial_vectors = patch.shape.columns <= 4 && bytes < vector_bytes;
-  if (beats_partial_vectors && !lie_end_to_end(patch)) return keep_one_by_one(patch);
+  const bool single_moves_win = patch.shape.columns <= 4 && bytes < vector_bytes;
+  if (single_moves_win && !both_are_gapless(patch)) return keep_one_by_one(patch);
   blend_short_rows<Row>(patch);
 }
 
@@ -260,19 +263,20 @@ void keep_lanes(const BandPatch& patch) {
 
 void generic::keep_band(const BandPatch& patch) {
   const Index size = patch.shape.size;
-  const bool to_lanes = is_lane_size(size) && patch.to.stride == size;
+  const bool writes_lanes = is_lane_size(size) && patch.to.stride == size;
   const bool is_short = patch.shape.columns <= short_row_columns;
   if (patch.to.data == patch.from.data) {
-    if (is_short && (!to_lanes || rows_continue(patch))) return fill_short_rows(patch);
-    return to_lanes ? keep_long_rows<Consecutive>(patch) : keep_by_copies(patch);
+    if (is_short && (!writes_lanes || output_is_evenly_strided(patch)))
+      return fill_short_rows(patch);
+    return writes_lanes ? keep_long_rows<Consecutive>(patch) : keep_by_copies(patch);
   }
   if constexpr (has_stream_stores) {
     const bool is_aligned = reinterpret_cast<std::uintptr_t>(patch.to.data) % size == 0;
     if (patch.streamed && is_aligned && patch.shape.columns * size >= cache_line)
       return stream_rows(patch);
   }
-  if (to_lanes && patch.from.stride == size) return keep_lanes<Consecutive>(patch);
-  if (to_lanes && patch.from.stride == 0) return keep_lanes<Repeated>(patch);
+  if (writes_lanes && patch.from.stride == size) return keep_lanes<Consecutive>(patch);
+  if (writes_lanes && patch.from.stride == 0) return keep_lanes<Repeated>(patch);
   return is_short ? keep_one_by_one(patch) : keep_by_copies(patch);
 }
 

@@ -8,12 +8,12 @@
 namespace lanewise::LANEWISE_TIER {
 
 /// Fills a table with `of_lanes<U>()`, with `pixels<U, Parts>()` for `Parts` lanes of U, and with
-/// `blocks`. Without vectors, a pixel moves faster as a block.
+/// `wide`. Without vectors, a pixel moves faster as any other wide element.
 template <class Kernel>
-consteval BySize<Kernel> by_size(auto of_lanes, auto pixels, Kernel* blocks) {
+consteval BySize<Kernel> by_size(auto of_lanes, auto pixels, Kernel* wide) {
   BySize<Kernel> table{{of_lanes.template operator()<u8>(), of_lanes.template operator()<u16>(),
                         of_lanes.template operator()<u32>(), of_lanes.template operator()<u64>(),
-                        blocks, blocks, blocks, blocks, blocks}};
+                        wide, wide, wide, wide, wide}};
   if constexpr (unrolled) {
     table[3] = pixels.template operator()<u8, 3>();
     table[6] = pixels.template operator()<u16, 3>();

@@ -9,7 +9,7 @@
 
 #include "base/check.hpp"
 #include "lanewise/copy.hpp"
-#include "walk/fixed_cuts.hpp"
+#include "walk/fixed_blocks.hpp"
 
 namespace lanewise::detail {
 namespace {

@@ -141,7 +141,7 @@ class CrossEntropy {
     // The exponentials wait in the gradient if they can. If not, the last pass takes them again.
     const bool in_grad = grad_ && grad_->is_direct(start, classes_);
     const auto powers = [&](Index c) { return in_grad ? grad_->element(start + c) : tile.data(); };
-    const double label_logit = x_.number(start + label) - peak;
+    const double label_logit = x_.as_double(start + label) - peak;
     Sum shortfall;
     const double others = sum_blocks(0, classes_, length, [&](Index c, Index n) {
       if (!is_one_block) logits = x_.read(start + c, n, tile.data());

@@ -46,11 +46,11 @@ Labels::Labels(const LossCall& call, const View& labels, const std::optional<Vie
       weights_(weights_array_, DType::f64) {}
 
 double Labels::total_weight() const {
-  std::atomic<bool> has_stray = false;
+  std::atomic<bool> has_out_of_range = false;
   const auto weigh_block = [&](Index first, Index n) {
     LabelBatch block(*this, first, n);
-    if (block.count().first_stray >= 0) {
-      has_stray.store(true, std::memory_order_relaxed);
+    if (block.count().first_out_of_range >= 0) {
+      has_out_of_range.store(true, std::memory_order_relaxed);
       return 0.0;
     }
     if (!weights_) return static_cast<double>(block.count().counted);
@@ -60,14 +60,14 @@ double Labels::total_weight() const {
       call_.execution, rows(), LabelBatch::max_rows, bytes_of(array_), [&](Index begin, Index end) {
         return sum_blocks(begin, end, LabelBatch::max_rows, weigh_block);
       });
-  if (has_stray) fail_stray();
+  if (has_out_of_range) fail_out_of_range();
   return total;
 }
 
-void Labels::fail_stray() const {
+void Labels::fail_out_of_range() const {
   for (Index first = 0;; first += LabelBatch::max_rows) {
     const LabelBatch block(*this, first, std::min(LabelBatch::max_rows, rows() - first));
-    const Index row = block.count().first_stray;
+    const Index row = block.count().first_out_of_range;
     if (row < 0) continue;
     call_.check.fail("labels",
                      {"has ", block.label(row), " at ", index_of(first + row, array_.shape)},
@@ -89,7 +89,8 @@ LabelBatch::LabelBatch(const Labels& labels, Index first, Index rows)
 const double* LabelBatch::weigh() {
   std::fill_n(weights_.begin(), rows_, 0.0);
   const OptionalArray& weights = labels_.weights_;
-  for_each_counted([&](Index row) { weights_[row] = weights ? weights->number(label(row)) : 1; });
+  for_each_counted(
+      [&](Index row) { weights_[row] = weights ? weights->as_double(label(row)) : 1; });
   return weights_.data();
 }
 

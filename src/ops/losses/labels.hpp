@@ -1,6 +1,7 @@
 #pragma once
 
-// The labels of nll and cross_entropy: which of them count, and what they weigh.
+// The labels of nll and cross_entropy: which of them are counted, being neither masked nor
+// ignored, and what they weigh.
 
 #include "ops/losses/loss_call.hpp"
 
@@ -17,13 +18,13 @@ class Labels {
   /// Null for weights of 1.
   const Geometry* weights() const { return weights_array_; }
 
-  /// The weight of the counted labels. This is the pass that checks them.
+  /// The sum of the counted labels' weights. This is the pass that checks them.
   double total_weight() const;
 
  private:
   friend class LabelBatch;
 
-  [[noreturn]] void fail_stray() const;
+  [[noreturn]] void fail_out_of_range() const;
 
   const LossCall& call_;
   const Geometry& array_;
@@ -36,7 +37,7 @@ class Labels {
   const KernelTable& kernels_ = kernels();
 };
 
-/// The labels of up to `max_rows` rows, which count from 0 here.
+/// The labels of up to `max_rows` rows, which are numbered from 0 here.
 class LabelBatch {
  public:
   static constexpr Index max_rows = max_short_rows;
@@ -58,7 +59,8 @@ class LabelBatch {
     }
   }
 
-  /// Looks up each row's weight, which is 0 if it is left out. No counted label may be stray.
+  /// Looks up each row's weight, which is 0 if it is not counted. No counted label may be out of
+  /// range.
   const double* weigh();
 
  private:

@@ -4,7 +4,7 @@
 
 #include "base/check.hpp"
 #include "lanewise/loss.hpp"
-#include "walk/fixed_cuts.hpp"
+#include "walk/fixed_blocks.hpp"
 
 namespace lanewise::detail {
 

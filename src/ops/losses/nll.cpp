@@ -23,7 +23,7 @@ class Nll {
     const auto position = [&](Index row) { return (first + row) * classes + block.label(row); };
     std::array<double, LabelBatch::max_rows> picks;
     std::fill_n(picks.begin(), rows, 0.0);
-    block.for_each_counted([&](Index row) { picks[row] = x_.number(position(row)); });
+    block.for_each_counted([&](Index row) { picks[row] = x_.as_double(position(row)); });
 
     RowTile losses;
     auto* const picked = reinterpret_cast<std::byte*>(picks.data());

@@ -43,10 +43,10 @@ class PairLoss {
       const Index middle = first + (end - first) / 2;
       (sum_range(pass, first, middle) != 0 ? end : first) = middle;
     }
-    const double input = x_.number(first);
+    const double input = x_.as_double(first);
     const bool is_target = input >= 0 && input <= 1;
     call_.check.fail(is_target ? "target" : "x",
-                     {"has ", is_target ? target_.number(first) : input, " at ",
+                     {"has ", is_target ? target_.as_double(first) : input, " at ",
                       index_of(first, call_.x->shape)},
                      {"to be from 0 to 1"});
   }
@@ -74,7 +74,7 @@ class PairLoss {
   }
 
   double sum_range(const Pass& pass, Index begin, Index end) const {
-    const Index row = mask_.repeats();
+    const Index row = mask_.elements_per_entry();
     if (row <= max_short_row) return sum_run(pass, begin, end, mask_);
     // Long rows go one at a time, so that those left out are not read.
     const RandomAccessMask whole_row(nullptr, {});

@@ -1,6 +1,6 @@
 #include "ops/masks/counts.hpp"
 
-#include "walk/packed.hpp"
+#include "walk/compacted.hpp"
 
 namespace lanewise::detail {
 

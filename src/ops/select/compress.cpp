@@ -5,7 +5,7 @@
 #include "lanewise/mask_ops.hpp"
 #include "ops/masks/counts.hpp"
 #include "ops/select/selection.hpp"
-#include "walk/packed.hpp"
+#include "walk/compacted.hpp"
 
 namespace lanewise {
 
@@ -14,8 +14,8 @@ using namespace detail;
 namespace {
 
 /// Returns whether the call is in place.
-[[gnu::always_inline]] inline bool check_packed_output(const Check& check, const Arg& x,
-                                                       const Arg& out) {
+[[gnu::always_inline]] inline bool check_compacted_output(const Check& check, const Arg& x,
+                                                          const Arg& out) {
   check.same_type(out, x);
   check.writable(out);
   if (!Check::overlap(out.array, x.array)) return false;
@@ -33,7 +33,7 @@ auto room_check(const Check& check, const Arg& out, int axis = 0) {
   };
 }
 
-constexpr auto compress_step = [](Index n, PackedRun<OutputRun> out, MaskSource mask, Source x) {
+constexpr auto compress_step = [](Index n, CompactedRun<OutputRun> out, MaskSource mask, Source x) {
   return kernels().compress[out.size](x, mask, n, out, out.length, out.size);
 };
 
@@ -50,9 +50,9 @@ constexpr auto compress_step = [](Index n, PackedRun<OutputRun> out, MaskSource 
     check.fail(out.name, {"overlaps ", x.name},
                {"to be memory of its own, or to be no longer than ", x.name});
   }
-  walk_packed_by_plan(
+  walk_compacted_by_plan(
       execution, x.array, count_run, [](Index /*total*/) {}, compress_step,
-      PackedOutput(written, true), RowMask(mask.array, axis), SparseInput(x.array));
+      CompactedOutput(written, true), RowMask(mask.array, axis), MaskedInput(x.array));
   return shape[axis];
 }
 
@@ -64,7 +64,7 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
-  const bool in_place = check_packed_output(check, input, result);
+  const bool in_place = check_compacted_output(check, input, result);
   check.apart(result, selects);
 
   if (options.axis) {
@@ -75,9 +75,9 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
     check.broadcasts(selects, input, /*option=*/"axis");
     check.rank_1(result);
   }
-  return walk_packed(options.execution, input.array, count_run, room_check(check, result),
-                     compress_step, PackedOutput(result.array, out.size() >= x.size()),
-                     RowMask(selects.array), SparseInput(input.array));
+  return walk_compacted(options.execution, input.array, count_run, room_check(check, result),
+                        compress_step, CompactedOutput(result.array, out.size() >= x.size()),
+                        RowMask(selects.array), MaskedInput(input.array));
 }
 
 std::int64_t compress(const Bits& x, const Mask& mask, const MutableBits& out,
@@ -89,15 +89,15 @@ std::int64_t compress(const Bits& x, const Mask& mask, const MutableBits& out,
   check.rank_1(input);
   check.rank_1(result);
   check.broadcasts(selects, input);
-  check_packed_output(check, input, result);
+  check_compacted_output(check, input, result);
   check.apart(result, selects);
 
   const auto step = [](Index n, BitSink to, MaskSource selection, MaskSource values) {
     return kernels().compress_bitmap(values, selection, n, to.data, to.first_bit);
   };
-  return walk_packed(options.execution, input.array, count_run, room_check(check, result), step,
-                     PackedBits(result.array, out.size() >= x.size()), MaskInput(selects.array),
-                     MaskInput(input.array));
+  return walk_compacted(options.execution, input.array, count_run, room_check(check, result), step,
+                        CompactedBits(result.array, out.size() >= x.size()),
+                        MaskInput(selects.array), MaskInput(input.array));
 }
 
 std::int64_t compress_if(const View& x, Compare op, const Scalar& value, const MutableView& out,
@@ -108,17 +108,17 @@ std::int64_t compress_if(const View& x, Compare op, const Scalar& value, const M
   check.known("op", op, Compare::not_equal);
   check.numeric(input);
   check.rank_1(result);
-  check_packed_output(check, input, result);
+  check_compacted_output(check, input, result);
 
   const Interval interval = interval_of(op, value, x.type());
   const auto count = [&](Index n, Source run) {
     return kernels().count_within[x.dtype()](run, interval, n);
   };
-  const auto step = [&](Index n, PackedRun<OutputRun> to, Source run) {
+  const auto step = [&](Index n, CompactedRun<OutputRun> to, Source run) {
     return kernels().compress_if[x.dtype()](run, interval, n, to.data, to.length);
   };
-  return walk_packed(options.execution, input.array, count, room_check(check, result), step,
-                     PackedOutput(result.array, out.size() >= x.size()), Input(input.array));
+  return walk_compacted(options.execution, input.array, count, room_check(check, result), step,
+                        CompactedOutput(result.array, out.size() >= x.size()), Input(input.array));
 }
 
 std::int64_t nonzero(const Mask& mask, const MutableView& out, const Options& options) {
@@ -135,12 +135,12 @@ std::int64_t nonzero(const Mask& mask, const MutableView& out, const Options& op
   check.apart(result, selects);
 
   const auto step = [kernel = narrow ? kernels().nonzero_u32 : kernels().nonzero_i64](
-                        Index n, PackedRun<OutputRun> to, MaskSource run, Index position) {
+                        Index n, CompactedRun<OutputRun> to, MaskSource run, Index position) {
     return kernel(run, position, n, to.data, to.length);
   };
-  return walk_packed(options.execution, selects.array, count_run, room_check(check, result), step,
-                     PackedOutput(result.array, out.size() >= mask.size()),
-                     MaskInput(selects.array), Position{});
+  return walk_compacted(options.execution, selects.array, count_run, room_check(check, result),
+                        step, CompactedOutput(result.array, out.size() >= mask.size()),
+                        MaskInput(selects.array), Position{});
 }
 
 }  // namespace lanewise

@@ -4,8 +4,8 @@
 
 namespace lanewise::detail {
 
-int check_axis_selection(const Check& check, const Arg& spread, const Arg& mask, const Arg& packed,
-                         int axis) {
+int check_axis_selection(const Check& check, const Arg& spread, const Arg& mask,
+                         const Arg& compacted, int axis) {
   axis = check.axis("axis", axis, spread->shape.size());
   const Shape& shape = spread->shape;
   const int end = axis + mask->shape.size();
@@ -17,10 +17,10 @@ int check_axis_selection(const Check& check, const Arg& spread, const Arg& mask,
 
   Shape needed;
   for (int i = 0; i < axis; ++i) needed.push_back(shape[i]);
-  needed.push_back(axis < packed->shape.size() ? packed->shape[axis] : mask->size);
+  needed.push_back(axis < compacted->shape.size() ? compacted->shape[axis] : mask->size);
   for (int i = end; i < shape.size(); ++i) needed.push_back(shape[i]);
-  if (packed->shape != needed) {
-    check.fail_shape(packed, {"one like ", needed, ", with the selection along axis ", axis});
+  if (compacted->shape != needed) {
+    check.fail_shape(compacted, {"one like ", needed, ", with the selection along axis ", axis});
   }
   return axis;
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "ops/sequence_masks/kept_rows.hpp"
+#include "ops/sequence_masks/kept_columns.hpp"
 #include "walk/patches.hpp"
 
 namespace lanewise::detail {
@@ -38,7 +38,7 @@ class Masker {
   /// No piece crosses the end of a row.
   void mask_pieces(const Patch& to, const Patch& from, Index pieces, Index columns) {
     for (Index done = 0; done < pieces;) {
-      const std::span<const Kept> kept =
+      const std::span<const KeptColumns> kept =
           columns == width_ ? whole_rows(pieces - done) : parts_of_rows(pieces - done, columns);
       kernels().keep_band({.to = {to.at(done, 0), to.stride, to.row_stride},
                            .from = {from.at(done, 0), from.stride, from.row_stride},
@@ -50,16 +50,16 @@ class Masker {
     }
   }
 
-  std::span<const Kept> whole_rows(Index most) {
-    const std::span<const Kept> kept = rows_.peek(most);
+  std::span<const KeptColumns> whole_rows(Index most) {
+    const std::span<const KeptColumns> kept = rows_.peek(most);
     rows_.advance(std::ssize(kept));
     return kept;
   }
 
-  std::span<const Kept> parts_of_rows(Index most, Index columns) {
-    const std::span<Kept> parts(parts_.data(), std::min(most, std::ssize(parts_)));
-    for (Kept& part : parts) {
-      const Kept row = rows_.peek(1).front();
+  std::span<const KeptColumns> parts_of_rows(Index most, Index columns) {
+    const std::span<KeptColumns> parts(parts_.data(), std::min(most, std::ssize(parts_)));
+    for (KeptColumns& part : parts) {
+      const KeptColumns row = rows_.peek(1).front();
       part = {clamped(row.begin - column_, 0, columns), clamped(row.end - column_, 0, columns)};
       column_ += columns;
       if (column_ < width_) continue;
@@ -71,11 +71,11 @@ class Masker {
 
   Index width_;
   Index column_;
-  KeptRows rows_;
+  KeptColumnsByRow rows_;
   const std::byte* fill_;
   Index size_;
   bool streamed_;
-  std::array<Kept, 64> parts_;
+  std::array<KeptColumns, 64> parts_;
 };
 
 void mask_where_it_lies(Masker& masker, const Geometry& x, const Geometry& out, Index begin,

@@ -37,7 +37,7 @@ void check_labels(Trial& trial, CountLabels* const& kernel, DType dtype) {
     if (!mask.values.is_set(i) || label == ignore_index) continue;
     counted.set_flag(i, true);
     ++expected.counted;
-    if (label < 0 || label >= classes) expected.first_stray = i;
+    if (label < 0 || label >= classes) expected.first_out_of_range = i;
   }
   const std::vector<std::uint64_t> words = as_words(counted);
   const std::byte* const data = place(trial, "labels", labels);
@@ -51,7 +51,8 @@ void check_labels(Trial& trial, CountLabels* const& kernel, DType dtype) {
   };
   trial.run(n, call, [&] {
     trial.expect_equal("counted", result.counted, expected.counted);
-    trial.expect_equal("first_stray", result.first_stray, expected.first_stray);
+    trial.expect_equal("first_out_of_range", result.first_out_of_range,
+                       expected.first_out_of_range);
   });
 }
 

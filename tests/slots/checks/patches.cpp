@@ -91,14 +91,14 @@ void expect_copy(Trial& trial, Patch to, Patch from, PatchShape shape) {
   expect_patch(trial, to, shape, [&](Index row, Index column) { return from.at(row, column); });
 }
 
-std::vector<Kept> draw_band(Trial& trial, PatchShape shape) {
+std::vector<KeptColumns> draw_band(Trial& trial, PatchShape shape) {
   Random& random = trial.random();
   const std::string_view band = trial.choose("band", {"causal", "prefix", "any", "any"});
   const auto any = [&] {
     return random.chance(0.2) ? random.pick<Index>({0, shape.columns})
                               : random.between(0, shape.columns);
   };
-  std::vector<Kept> kept(shape.rows);
+  std::vector<KeptColumns> kept(shape.rows);
   for (Index row = 0; row < shape.rows; ++row) {
     const Index end = band == "causal" ? row % shape.columns + 1 : any();
     kept[row] = {band == "any" ? std::min(any(), end) : 0, end};
@@ -154,7 +154,7 @@ void check::keep_band(Trial& trial, active::keep_band kernel) {
                                             : draw_patch(trial, "from", layout, shape);
   const bool is_null = shape.size > 64 && trial.random().chance(0.5);
   const std::byte* const fill = is_null ? nullptr : trial.memory().allocate("fill", shape.size);
-  const std::vector<Kept> kept = draw_band(trial, shape);
+  const std::vector<KeptColumns> kept = draw_band(trial, shape);
   expect_patch(trial, to, shape, [&](Index row, Index column) {
     return column >= kept[row].begin && column < kept[row].end ? from.at(row, column) : fill;
   });
@@ -170,7 +170,7 @@ void check::reverse_prefixes(Trial& trial, active::reverse_prefixes kernel) {
   const Index size = trial.choose("length-size", 4, trial.random().pick({4, 8}));
   const Index stride = size * trial.choose("length-step", 1, trial.random().pick({1, 1, 3}));
   std::byte* const lengths = trial.memory().allocate("lengths", (shape.rows - 1) * stride + size);
-  const std::vector<Kept> prefixes = draw_band(trial, shape);
+  const std::vector<KeptColumns> prefixes = draw_band(trial, shape);
   for (Index row = 0; row < shape.rows; ++row) {
     trial.memory().write(lengths + row * stride, &prefixes[row].end, size);
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-// The walk for the losses. A floating-point sum depends on where it is cut, so its steps cannot
-// follow the layouts, as those of `walk` do. The cuts are fixed by the shape, and each block
-// between two is asked for by its position. A block is used where it lies if it is one run of the
-// right dtype, and otherwise passes through a tile that the caller holds.
+// How the losses reach their arrays. A floating-point sum depends on where it is split, so their
+// steps cannot follow the layouts, as those of `walk` do. They take blocks whose boundaries depend
+// on the shape alone, and ask for each by its position. A block is used where it lies if it is one
+// run of the right dtype, and otherwise passes through a buffer, or tile, that the caller holds.
 
 #include <optional>
 
@@ -13,7 +13,7 @@
 namespace lanewise::detail {
 
 inline constexpr Index block_bytes = 8192;
-/// Of f32, the narrowest type that is computed in.
+/// In elements of f32, the narrowest type that a loss computes in.
 inline constexpr Index max_block_length = block_bytes / 4;
 
 template <Index Bytes = block_bytes>
@@ -22,10 +22,10 @@ struct alignas(cache_line) Tile : std::array<std::byte, Bytes> {};
 /// An element of a float dtype.
 double read_float(const std::byte* element, DType dtype);
 
-/// Between two different float dtypes. Where neither is f32, `n` is at most a block of f64.
+/// Between two different float dtypes. Where neither is f32, `n` is at most `block_bytes / 8`.
 void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* to, DType to_type);
 
-/// An array in logical order, whose elements are handed over in the dtype `seen_as`.
+/// An array in row-major order, whose elements are handed over in the dtype `seen_as`.
 class RandomAccessArray {
  public:
   RandomAccessArray(const Geometry& array, DType seen_as)
@@ -37,7 +37,7 @@ class RandomAccessArray {
     return array_.data + Cursor<1>(array_.runs, position).offsets()[0];
   }
 
-  double number(Index position) const { return read_float(element(position), stored_); }
+  double as_double(Index position) const { return read_float(element(position), stored_); }
 
   /// Whether these elements need no tile.
   bool is_direct(Index position, Index n) const {
@@ -79,40 +79,40 @@ class RandomAccessArray {
   DType seen_as_;
 };
 
-/// An output that the caller may not have asked for. Then its blocks are null.
+/// An array that may be absent, in which case its blocks are null.
 class OptionalArray {
  public:
   OptionalArray(const Geometry* array, DType seen_as) {
-    if (array != nullptr) blocks_.emplace(*array, seen_as);
+    if (array != nullptr) array_.emplace(*array, seen_as);
   }
 
-  explicit operator bool() const { return blocks_.has_value(); }
-  const RandomAccessArray* operator->() const { return &*blocks_; }
+  explicit operator bool() const { return array_.has_value(); }
+  const RandomAccessArray* operator->() const { return &*array_; }
 
   std::byte* open(Index position, Index n, std::byte* tile) const {
-    return blocks_ ? blocks_->open(position, n, tile) : nullptr;
+    return array_ ? array_->open(position, n, tile) : nullptr;
   }
 
   void close(Index position, Index n, const std::byte* block) const {
-    if (blocks_) blocks_->close(position, n, block);
+    if (array_) array_->close(position, n, block);
   }
 
   void write_zeros(Index position, Index n) const {
-    if (blocks_) blocks_->write_zeros(position, n);
+    if (array_) array_->write_zeros(position, n);
   }
 
  private:
-  std::optional<RandomAccessArray> blocks_;
+  std::optional<RandomAccessArray> array_;
 };
 
-/// A mask that is aligned with `shape` from axis 0. A null one is all set.
+/// A mask that broadcasts to `shape` from axis 0. A null one is all set.
 class RandomAccessMask {
  public:
   RandomAccessMask(const Geometry* mask, const Shape& shape) {
     if (mask != nullptr) array_.emplace(*mask, shape, broadcast_strides(*mask, shape, 0));
   }
 
-  static constexpr MaskSource all_set{nullptr, MaskSource::Form::all_clear, 0, true};
+  static constexpr MaskSource all_set{nullptr, MaskSource::Form::all_clear, 0, /*inverted=*/true};
 
   /// The tile has a byte for each entry.
   MaskSource read(Index position, Index n, std::byte* tile) const {
@@ -120,7 +120,7 @@ class RandomAccessMask {
   }
 
   /// How many consecutive elements share each entry.
-  Index repeats() const { return array_ ? array_->run_of_stride(0) : 1; }
+  Index elements_per_entry() const { return array_ ? array_->run_of_stride(0) : 1; }
 
   bool is_set(Index position) const {
     return array_->is_set(Cursor<1>(array_->runs, position).offsets()[0]);

@@ -1,4 +1,4 @@
-#include "walk/fixed_cuts.hpp"
+#include "walk/fixed_blocks.hpp"
 
 namespace lanewise::detail {
 

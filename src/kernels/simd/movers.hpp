@@ -7,7 +7,7 @@
 namespace lanewise::LANEWISE_TIER {
 
 /// Moves from `Piece` to twice as many bytes, as two pieces that may overlap. Both are read before
-/// either is written, so a block may be moved onto itself.
+/// either is written, so an element may be moved onto itself.
 template <std::size_t Piece>
 struct TwoPieces {
   Index size;

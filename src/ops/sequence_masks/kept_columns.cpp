@@ -1,4 +1,4 @@
-#include "ops/sequence_masks/kept_rows.hpp"
+#include "ops/sequence_masks/kept_columns.hpp"
 
 #include <limits>
 
@@ -25,7 +25,7 @@ void for_each_value(const PerRow& bound, Index offset, Index stride, Index rows,
   loop(std::integral_constant<Index, 8>{});
 }
 
-Kept intersect(Kept kept, Index first, Index last) {
+KeptColumns intersect(KeptColumns kept, Index first, Index last) {
   const Index begin = clamped(first, kept.begin, kept.end);
   return {begin, clamped(last + 1, begin, kept.end)};
 }
@@ -43,15 +43,15 @@ Index period_of(const Runs<Band::tracks>& rows) {
 
 }  // namespace
 
-KeptRows::KeptRows(const Band& band, Index first_row)
+KeptColumnsByRow::KeptColumnsByRow(const Band& band, Index first_row)
     : band_(band),
       cursor_(band.rows, first_row),
       rows_(band.rows.size()),
       first_(edge(band.left, -1)),
       last_(edge(band.right, 1)),
-      unread_(rows_ - first_row) {}
+      rows_left_(rows_ - first_row) {}
 
-KeptRows::Edge KeptRows::edge(std::optional<Index> reach, Index sign) const {
+KeptColumnsByRow::Edge KeptColumnsByRow::edge(std::optional<Index> reach, Index sign) const {
   // Beyond these columns, an edge stays outside the row whatever i is.
   const Index before = -rows_;
   const Index after = band_.columns * band_.depth;
@@ -60,33 +60,35 @@ KeptRows::Edge KeptRows::edge(std::optional<Index> reach, Index sign) const {
   return {saturating_subtract(before, distance), saturating_subtract(after, distance), distance};
 }
 
-void KeptRows::refill() {
+void KeptColumnsByRow::refill() {
   next_ = 0;
-  if (repeats_) return;
-  ready_ = std::min(unread_, tile_rows);
-  if (unread_ > tile_rows) {
+  if (is_periodic_) return;
+  ready_ = std::min(rows_left_, tile_rows);
+  if (rows_left_ > tile_rows) {
     const Index period = period_of(band_.rows);
-    repeats_ = period <= tile_rows;
-    if (repeats_) ready_ -= ready_ % period;
+    is_periodic_ = period <= tile_rows;
+    if (is_periodic_) ready_ -= ready_ % period;
   }
-  unread_ -= ready_;
-  Kept* kept = tile_.data();
-  cursor_.for_each_patch(ready_, [&](Place at, const Place& strides, Index runs, Index rows) {
-    for (Index run = 0; run < runs; ++run, kept += rows) {
-      measure_run(at, rows, kept);
-      for (std::size_t track = 0; track < at.size(); ++track) at[track] += strides[track];
-    }
-  });
+  rows_left_ -= ready_;
+  KeptColumns* kept = tile_.data();
+  cursor_.for_each_patch(ready_,
+                         [&](RowOffsets at, const RowOffsets& strides, Index runs, Index rows) {
+                           for (Index run = 0; run < runs; ++run, kept += rows) {
+                             compute_run(at, rows, kept);
+                             for (std::size_t track = 0; track < at.size(); ++track)
+                               at[track] += strides[track];
+                           }
+                         });
 }
 
 // The bounds that stay the same along the run are read once. Each other one takes a pass.
-void KeptRows::measure_run(const Place& at, Index rows, Kept* kept) const {
+void KeptColumnsByRow::compute_run(const RowOffsets& at, Index rows, KeptColumns* kept) const {
   using enum Band::Track;
-  const Place& step = band_.rows.inner().strides;
+  const RowOffsets& step = band_.rows.inner().strides;
   const auto elements = [columns = band_.columns, depth = band_.depth](Index length) {
     return clamped(length, 0, columns) * depth;
   };
-  Kept steady{0, band_.columns * band_.depth};
+  KeptColumns steady{0, band_.columns * band_.depth};
   if (step[lengths] == 0) steady.end = elements(value_at(band_.length, at[lengths]));
   if (step[starts] == 0) steady.begin = clamped(value_at(band_.start, at[starts]), 0, steady.end);
 

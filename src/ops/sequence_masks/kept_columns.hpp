@@ -7,13 +7,13 @@
 
 namespace lanewise::detail {
 
-/// What consecutive rows of a band keep, in elements. It works them out a tile at a time.
-class KeptRows {
+/// The range of columns that each row of a band keeps, row after row. It computes 256 at a time.
+class KeptColumnsByRow {
  public:
-  KeptRows(const Band& band, Index first_row);
+  KeptColumnsByRow(const Band& band, Index first_row);
 
   /// At least one of the next rows, and at most `most`.
-  std::span<const Kept> peek(Index most) {
+  std::span<const KeptColumns> peek(Index most) {
     if (next_ == ready_) refill();
     return {&tile_[next_], static_cast<std::size_t>(std::min(most, ready_ - next_))};
   }
@@ -21,14 +21,15 @@ class KeptRows {
   void advance(Index rows) { next_ += rows; }
 
  private:
-  using Place = Offsets<Band::tracks>;
+  /// Where a row lies in each of the arrays that bound the band.
+  using RowOffsets = Offsets<Band::tracks>;
 
-  /// The first or the last column of the band where i is 0. The offset is first cut to the range in
-  /// which it makes a difference, so no sum overflows.
+  /// The first or the last column of the band in row 0, given the offset of its diagonal. That is
+  /// clamped to the range in which it makes a difference, so no sum overflows.
   struct Edge {
     Index lowest;
     Index highest;
-    Index distance;
+    Index distance;  // from the diagonal
 
     Index operator()(Index offset) const { return clamped(offset, lowest, highest) + distance; }
   };
@@ -37,18 +38,18 @@ class KeptRows {
 
   Edge edge(std::optional<Index> reach, Index sign) const;
   void refill();
-  void measure_run(const Place& at, Index rows, Kept* kept) const;
+  void compute_run(const RowOffsets& at, Index rows, KeptColumns* kept) const;
 
   const Band& band_;
   Cursor<Band::tracks> cursor_;
   Index rows_;
   Edge first_;
   Edge last_;
-  Index unread_;
+  Index rows_left_;
   Index next_ = 0;
   Index ready_ = 0;
-  bool repeats_ = false;  // every later tile would equal this one
-  std::array<Kept, tile_rows> tile_;
+  bool is_periodic_ = false;  // every later tile would equal this one
+  std::array<KeptColumns, tile_rows> tile_;
 };
 
 }  // namespace lanewise::detail
