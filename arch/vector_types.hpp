@@ -18,8 +18,14 @@
 //   expand_load(from, bits, others)   its inverse; may read a whole vector
 //   reversed(vector)                  the lanes in the opposite order
 //   ByteShuffle                       any permutation of a vector's bytes, from memory to memory
+//   at_least(vector, floor)           the greater of two floats; a NaN in `vector` stays
 //   stream_store(to, vector)          an aligned store past the caches
 //   stream_fence()                    orders those stores before later ones
+//
+// A tier that uses the generic conversions of floats adds:
+//
+//   load_f16(from), load_u16(from)       as many as a vector has 32-bit lanes, widened
+//   store_f16(to, x), store_u16(to, x)   their counterparts; floats round to nearest even
 //
 // With mask registers, the partial moves also take a whole vector's bytes, and a tier adds:
 //

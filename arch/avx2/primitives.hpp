@@ -97,9 +97,7 @@ Bool<u8> narrow(const WideBools<U>& wide) {
 }
 
 template <int Times>
-Word repeat_bits(Word word, Index k) {
-  return repeat_bits_by_table<Times>(word, k);
-}
+constexpr auto& repeat_bits = repeat_bits_by_table<Times>;
 
 inline Vec<u64> sum_of_bytes(Vec<u8> bytes) { return _mm256_sad_epu8(bytes, Vec<u8>(u8{0})); }
 
@@ -216,6 +214,22 @@ class ByteShuffle {
   __m256i low_;
   __m256i high_;
 };
+
+inline Vec<float> load_f16(const std::byte* from) { return _mm256_cvtph_ps(load_16(from)); }
+
+inline void store_f16(std::byte* to, Vec<float> vector) {
+  store_16(to, _mm256_cvtps_ph(vector, _MM_FROUND_TO_NEAREST_INT));
+}
+
+inline Vec<u32> load_u16(const std::byte* from) { return _mm256_cvtepu16_epi32(load_16(from)); }
+
+inline void store_u16(std::byte* to, Vec<u32> vector) {
+  store_16(to, _mm_packus_epi32(low_half(vector), high_half(vector)));
+}
+
+// Given a NaN, the instruction returns its second operand.
+inline Vec<float> at_least(Vec<float> x, Vec<float> floor) { return _mm256_max_ps(floor, x); }
+inline Vec<double> at_least(Vec<double> x, Vec<double> floor) { return _mm256_max_pd(floor, x); }
 
 inline void stream_store(std::byte* to, Vec<u8> vector) {
   _mm256_stream_si256(reinterpret_cast<__m256i*>(to), vector);

@@ -13,7 +13,7 @@ void tune(KernelTable& table, const Cpu& cpu) {
   thresholds.load_prefetch_bytes = 2048;
   // Zen 3 gains nothing from these two.
   if (cpu.is_amd) return;
-  thresholds.prefetched_share = 0.25;
+  thresholds.prefetched_percent = 25;
   thresholds.store_prefetch_bytes = 512;
 }
 

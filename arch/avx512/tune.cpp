@@ -8,7 +8,7 @@ void tune(KernelTable& table, const Cpu& cpu) {
 
   Thresholds& thresholds = table.thresholds;
   // Prefetching a lone input helps on Ice Lake and on Zen 5. Prefetching two slows Zen 3 down.
-  thresholds.prefetched_share = cpu.is_amd ? 0.45 : 0.25;
+  thresholds.prefetched_percent = cpu.is_amd ? 45 : 25;
   thresholds.store_prefetch_bytes = 512;
   // A word of narrow lanes is one or two shuffles, which cost less than picking from it.
   thresholds.sparse_compress[0] = {0, 0, 0};

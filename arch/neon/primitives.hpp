@@ -86,9 +86,7 @@ Bool<u8> narrow(const WideBools<U>& wide) {
 }
 
 template <int Times>
-Word repeat_bits(Word word, Index k) {
-  return repeat_bits_by_table<Times>(word, k);
-}
+constexpr auto& repeat_bits = repeat_bits_by_table<Times>;
 
 inline Vec<u64> sum_of_bytes(Vec<u8> bytes) { return vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(bytes))); }
 inline Vec<u64> sum_of_bits(Vec<u8> bytes) { return sum_of_bytes(vcntq_u8(bytes)); }
@@ -135,6 +133,25 @@ class ByteShuffle {
  private:
   uint8x16_t control_;
 };
+
+inline Vec<float> load_f16(const std::byte* from) {
+  return vcvt_f32_f16(vreinterpret_f16_u8(load_8(from)));
+}
+
+inline void store_f16(std::byte* to, Vec<float> vector) {
+  store_8(to, vreinterpret_u8_f16(vcvt_f16_f32(vector)));
+}
+
+inline Vec<u32> load_u16(const std::byte* from) {
+  return vmovl_u16(vreinterpret_u16_u8(load_8(from)));
+}
+
+inline void store_u16(std::byte* to, Vec<u32> vector) {
+  store_8(to, vreinterpret_u8_u16(vmovn_u32(vector)));
+}
+
+inline Vec<float> at_least(Vec<float> x, Vec<float> floor) { return vmaxq_f32(x, floor); }
+inline Vec<double> at_least(Vec<double> x, Vec<double> floor) { return vmaxq_f64(x, floor); }
 
 // Arm's server cores notice runs of whole-line stores and stop allocating by themselves.
 inline void stream_store(std::byte* to, Vec<u8> vector) { store_16(to, vector); }

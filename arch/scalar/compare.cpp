@@ -9,10 +9,11 @@ namespace {
 void write_conditions(auto test, Index run, bool inverted, Index n, MaskSink out) {
   const bool is_direct = !out.packed && !inverted;
   Flags tile;
-  for_each_tile(n, tile_length, [&](Index first, Index length) {
+  for_each_block(0, n, tile_length, [&](Index first, Index length) {
     std::byte* const to = out.data + (out.packed ? first / 8 : first);
     std::byte* const flags = is_direct ? to : tile.data();
-    for_each_tile(length, run, [&](Index j, Index count) { test(first + j, count, flags + j); });
+    for_each_block(0, length, run,
+                   [&](Index j, Index count) { test(first + j, count, flags + j); });
     if (!is_direct) tuned.convert_mask(as_mask(flags, inverted), length, {to, out.packed});
   });
 }
@@ -62,7 +63,7 @@ template <class U, bool Float>
 Index count_in_interval(Source x, Interval interval, Index n) {
   Index total = 0;
   Flags flags;
-  for_each_tile(n, run_length(x), [&](Index i, Index count) {
+  for_each_block(0, n, run_length(x), [&](Index i, Index count) {
     test_run<U, Float>(x.at(i), interval.low, interval.span, count, flags.data());
     total += tuned.count(as_mask(flags.data(), interval.inverted), count);
   });

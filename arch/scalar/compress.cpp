@@ -1,5 +1,4 @@
 #include "loops.hpp"
-#include "tune.hpp"
 
 namespace lanewise::scalar {
 namespace {
@@ -14,7 +13,7 @@ Index compress_tiles(MaskSource mask, Index n, std::byte* out, auto value, auto 
   Index kept = 0;
   bool is_sparse = true;
   Flags flags;
-  for_each_tile(n, tile_length, [&](Index first, Index length) {
+  for_each_block(0, n, tile_length, [&](Index first, Index length) {
     const MaskSource part = from_entry(mask, first);
     // Counting costs a pass, so a dense tile vouches for the next.
     is_sparse = is_sparse && tuned.count(part, length) * sparse_ratio <= length;
@@ -61,7 +60,7 @@ Index compress_within(Source x, Interval interval, Index n, std::byte* out, Inde
   constexpr Index size = type.size();
   Index kept = 0;
   Flags flags;
-  for_each_tile(n, tile_length, [&](Index first, Index length) {
+  for_each_block(0, n, tile_length, [&](Index first, Index length) {
     const Source tile{x.at(first), x.stride};
     std::byte* const to = out + kept * size;
     tuned.within[type.dtype()](tile, interval, length, {flags.data(), false});

@@ -9,6 +9,12 @@
 
 namespace lanewise::scalar {
 
+// Each replaces some slots of one family. The replacements leave rare cases to the generic kernels.
+void tune_masks(KernelTable& table);
+void tune_compress(KernelTable& table);
+void tune_select(KernelTable& table);
+void tune_losses(KernelTable& table);
+
 /// The compiler may run these steps side by side, so none may read what another writes.
 [[gnu::always_inline]] inline void for_each_lane(Index count, auto step) {
 #pragma omp simd
@@ -37,11 +43,6 @@ inline constexpr Index tile_length = 1024;
 template <class U>
 using Tile = std::array<std::byte, tile_length * sizeof(U)>;
 using Flags = Tile<u8>;
-
-/// Calls `step(first, count)` for every `length` elements of `n`.
-void for_each_tile(Index n, Index length, auto step) {
-  for (Index first = 0; first < n; first += length) step(first, std::min(length, n - first));
-}
 
 /// How many elements of a tile lie end to end in a source.
 inline Index run_length(Source source) { return source.stride == 0 ? repeat_count : tile_length; }

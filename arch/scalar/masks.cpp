@@ -2,7 +2,6 @@
 
 #include "kernels/simd/words.hpp"
 #include "loops.hpp"
-#include "tune.hpp"
 
 namespace lanewise::scalar {
 namespace {
@@ -14,7 +13,7 @@ using Form = MaskSource::Form;
   Index clear = 0;
   // Counters of one byte are as many to a vector as the entries. This is whole vectors, and fits.
   constexpr Index most = 240;
-  for_each_tile(n, most, [&](Index first, Index length) {
+  for_each_block(0, n, most, [&](Index first, Index length) {
     u8 zeros = 0;
 #pragma omp simd reduction(+ : zeros)
     for (Index j = 0; j < length; ++j) zeros += element<u8>(mask.data + first, j) == 0;
@@ -58,7 +57,7 @@ void write_flags(MaskSource bytes, Index n, std::byte* out) {
 void pack_bytes(MaskSource mask, Index n, std::byte* out) {
   const Index whole = n - n % 8;
   Flags flags;
-  for_each_tile(whole, tile_length, [&](Index first, Index length) {
+  for_each_block(0, whole, tile_length, [&](Index first, Index length) {
     write_flags(from_entry(mask, first), length, flags.data());
 #pragma GCC unroll 8
     for (Index j = 0; j < length / 8; ++j) {

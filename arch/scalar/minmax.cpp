@@ -1,6 +1,5 @@
 // Stands in for kernels/minmax/minmax.cpp.
 
-#include "lanewise/minmax.hpp"
 #include "order.hpp"
 
 namespace lanewise::scalar {
@@ -50,7 +49,7 @@ template <class U>
   for (int k = 0; k < count; ++k) run = std::min(run, run_length(inputs[k]));
   std::array<Tile<U>, 2> leaders;
   Tile<u8> winners;
-  for_each_tile(n, run, [&](Index i, Index length) {
+  for_each_block(0, n, run, [&](Index i, Index length) {
     std::byte* const to = out + i * sizeof(U);
     if (winner != nullptr) std::memset(winners.data(), 0, length);
     const std::byte* best = inputs[0].at(i);
@@ -70,35 +69,12 @@ void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byt
   reduce_inputs<UintOf<T>>(inputs, count, n, out, winner, keep_better<T, Max, Rule>);
 }
 
-template <bool Max>
-consteval auto extremum_kernels() {
-  return by_dtype([]<class T>() -> ExtremumByNan {
-    constexpr auto* strict = extremum<T, Max, Nan::keep_first>;
-    if constexpr (std::is_integral_v<T>) {
-      return {strict, strict, strict};
-    } else {
-      return {extremum<T, Max, Nan::propagate>, extremum<T, Max, Nan::skip>, strict};
-    }
-  });
-}
-
-template <class Winner>
-[[gnu::flatten]] void renumber(const std::byte* of_group, int base, Index n, std::byte* winner) {
-  if (base == 0) {
-    return for_each_lane(
-        n, [&](Index j) { set_element<Winner>(winner, j, element<u8>(of_group, j)); });
-  }
-  for_each_lane(n, [&](Index j) {
-    const u8 local = element<u8>(of_group, j);
-    set_element(winner, j, blend<Winner>(local != 0, base + local, element<Winner>(winner, j)));
-  });
-}
-
 }  // namespace
 
-constinit const slot::minimum generic::minimum = extremum_kernels<false>();
-constinit const slot::maximum generic::maximum = extremum_kernels<true>();
-constinit const slot::renumber_u8 generic::renumber_u8 = renumber<u8>;
-constinit const slot::renumber_i32 generic::renumber_i32 = renumber<u32>;
+constexpr auto pick_extremum = []<class T, bool Max, Nan Rule>() {
+  return &extremum<T, Max, Rule>;
+};
+constinit const slot::minimum generic::minimum = by_dtype_and_nan<false>(pick_extremum);
+constinit const slot::maximum generic::maximum = by_dtype_and_nan<true>(pick_extremum);
 
 }  // namespace lanewise::scalar

@@ -4,6 +4,7 @@
 // contracts.
 
 #define XSIMD_WITH_EMULATED 1
+#include <atomic>
 #include <xsimd/xsimd.hpp>
 
 namespace lanewise::scalar {
@@ -51,9 +52,7 @@ Bool<u8> narrow(const WideBools<U>& wide) {
 }
 
 template <int Times>
-Word repeat_bits(Word word, Index k) {
-  return repeat_bits_by_table<Times>(word, k);
-}
+constexpr auto& repeat_bits = repeat_bits_by_table<Times>;
 
 inline Vec<u64> sum_of_bytes(Vec<u8> bytes) {
   constexpr Word even = 0x00ff00ff00ff00ff;
@@ -111,7 +110,16 @@ class ByteShuffle {
   Vec<u8> control_;
 };
 
+template <class T>
+Vec<T> at_least(Vec<T> x, Vec<T> floor) {
+  for (int i = 0; i < lanes<T>; ++i) {
+    x.data[i] = floor.data[i] > x.data[i] ? floor.data[i] : x.data[i];
+  }
+  return x;
+}
+
 inline void stream_store(std::byte* to, Vec<u8> vector) { store_scalar(to, vector.data); }
-inline void stream_fence() {}
+// A call that began on another tier may end on this one.
+inline void stream_fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
 }  // namespace lanewise::scalar

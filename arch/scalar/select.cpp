@@ -1,5 +1,4 @@
 #include "loops.hpp"
-#include "tune.hpp"
 
 namespace lanewise::scalar {
 namespace {
@@ -16,7 +15,7 @@ template <class U>
                                                 Index length, std::byte* out) {
   const bool in_place = out == b.data && b.stride != 0;
   const Index run = in_place ? word_bits : std::min(run_length(a), run_length(b));
-  for_each_tile(length, run, [&](Index i, Index count) {
+  for_each_block(0, length, run, [&](Index i, Index count) {
     if (in_place && count == word_bits && !any_of_64(&flags[i])) return;
     for_each_lane(
         count, [selects = &flags[i], x = a.at(i), y = b.at(i), to = out + i * sizeof(U)](Index j) {
@@ -34,7 +33,7 @@ void select_lanes(MaskSource mask, Source a, Source b, Index n, Sink out, Index 
     mask.inverted = !mask.inverted;
   }
   Flags flags;
-  for_each_tile(n, tile_length, [&](Index first, Index length) {
+  for_each_block(0, n, tile_length, [&](Index first, Index length) {
     tuned.convert_mask(from_entry(mask, first), length, {flags.data(), false});
     blend_tile<U>(flags, from_element(a, first), from_element(b, first), length, out.at(first));
   });
@@ -47,7 +46,7 @@ template <class U>
   Index used = 0;
   Flags flags;
   Tile<U> spread;
-  for_each_tile(n, tile_length, [&](Index first, Index length) {
+  for_each_block(0, n, tile_length, [&](Index first, Index length) {
     tuned.convert_mask(from_entry(mask, first), length, {flags.data(), false});
     used += for_each_rank(flags, length, [&spread, from = values.at(used)](Index j, Index k) {
       set_element(spread.data(), j, element<U>(from, k));

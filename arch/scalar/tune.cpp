@@ -1,4 +1,4 @@
-#include "tune.hpp"
+#include "loops.hpp"
 
 namespace lanewise::scalar {
 

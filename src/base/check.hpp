@@ -117,6 +117,13 @@ class Check {
     return apart_or_same(out, input);
   }
 
+  /// Checks an output that gets the elements of `input`. Returns whether the call is in place.
+  [[gnu::always_inline]] bool output_for(const Arg& out, const Arg& input) const {
+    same_type(out, input);
+    writable(out);
+    return feeds(input, out);
+  }
+
   /// Whether the address ranges that the two arrays span, counted in bits, intersect.
   [[gnu::always_inline]] static bool overlap(const Geometry& a, const Geometry& b) {
     return (b.range_begin - a.range_begin < a.range_length && b.size != 0) ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -18,6 +19,21 @@ constexpr Index clamped(Index value, Index low, Index high) {
 
 inline Index bytes_past_line(const std::byte* address) {
   return static_cast<Index>(reinterpret_cast<std::uintptr_t>(address) % cache_line);
+}
+
+/// Calls `visit(position, count)` for each block of `length` from `begin` to `end`.
+void for_each_block(Index begin, Index end, Index length, auto visit) {
+  for (Index at = begin; at < end; at += length) visit(at, std::min(length, end - at));
+}
+
+/// An element of 1, 2, 4 or 8 bytes, repeated to fill 8.
+inline std::uint64_t repeated_in_word(const std::byte* element, Index size) {
+  const auto spread = [&]<class Lane>(Lane lane) {
+    std::memcpy(&lane, element, sizeof lane);
+    return lane * (UINT64_MAX / static_cast<Lane>(~Lane{0}));
+  };
+  if (size <= 2) return size == 1 ? spread(std::uint8_t{}) : spread(std::uint16_t{});
+  return size == 4 ? spread(std::uint32_t{}) : spread(std::uint64_t{});
 }
 
 /// An element of a u8, i32 or i64 array.

@@ -17,9 +17,9 @@ struct Thresholds {
   Index memory_path_bytes = 32 << 20;
   /// Whether the memory path writes with stream stores, which costs a pass through a tile.
   bool stream_stores = false;
-  /// The memory path prefetches each input that makes up more than this share of a call's bytes.
-  /// Many smaller ones keep the hardware's prefetcher busy by themselves.
-  double prefetched_share = 1;
+  /// The memory path prefetches each input that makes up more than this percentage of a call's
+  /// bytes. Many smaller ones keep the hardware's prefetcher busy by themselves.
+  Index prefetched_percent = 100;
   /// How far ahead the kernels that do much with each line prefetch their input. The hardware's
   /// prefetcher falls idle while they compute.
   Index load_prefetch_bytes = 0;

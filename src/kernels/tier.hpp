@@ -2,7 +2,7 @@
 
 // The parts of a tier. Everything here exists once for each, in that tier's instructions.
 
-#include "kernels/cpu.hpp"
+#include "base/cpu.hpp"
 #include "kernels/table.hpp"
 
 namespace lanewise::LANEWISE_TIER {

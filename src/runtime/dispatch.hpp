@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string_view>
 
-#include "kernels/cpu.hpp"
+#include "base/cpu.hpp"
 #include "kernels/table.hpp"
 #include "lanewise/export.h"
 

@@ -13,6 +13,7 @@ double read_float(const std::byte* element, DType dtype) {
 }
 
 void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* to, DType to_type) {
+  if (from_type == to_type) return void(std::memcpy(to, from, n * ElementType(to_type).size()));
   const KernelTable& table = kernels();
   auto* const to_f32 = from_type == DType::f16    ? table.f16_to_f32
                        : from_type == DType::bf16 ? table.bf16_to_f32

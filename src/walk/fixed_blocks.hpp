@@ -5,6 +5,7 @@
 // on the shape alone, and ask for each by its position. A block is used where it lies if it is one
 // run of the right dtype, and otherwise passes through a buffer, or tile, that the caller holds.
 
+#include <cmath>
 #include <optional>
 
 #include "walk/readers.hpp"
@@ -22,7 +23,7 @@ struct alignas(cache_line) Tile : std::array<std::byte, Bytes> {};
 /// An element of a float dtype.
 double read_float(const std::byte* element, DType dtype);
 
-/// Between two different float dtypes. Where neither is f32, `n` is at most `block_bytes / 8`.
+/// Between two float dtypes. Where neither is f32, `n` is at most `block_bytes / 8`.
 void convert_floats(const std::byte* from, DType from_type, Index n, std::byte* to, DType to_type);
 
 /// An array in row-major order, whose elements are handed over in the dtype `seen_as`.
@@ -131,5 +132,45 @@ class RandomAccessMask {
 
   std::optional<FoldedArray> array_;
 };
+
+/// A sum that keeps what each addition rounds away, and so loses nothing of note at any length.
+class Sum {
+ public:
+  void operator+=(double term) {
+    const double next = total_ + term;
+    const double taken = next - total_;
+    lost_ += (total_ - (next - taken)) + (term - taken);
+    total_ = next;
+  }
+
+  double value() const { return std::isfinite(total_) ? total_ + lost_ : total_; }
+
+ private:
+  double total_ = 0;
+  double lost_ = 0;
+};
+
+/// The sum of what `term(position, count)` returns for each block.
+double sum_blocks(Index begin, Index end, Index length, auto term) {
+  Sum sum;
+  for_each_block(begin, end, length, [&](Index at, Index count) { sum += term(at, count); });
+  return sum.value();
+}
+
+/// Adds up `sum_range(begin, end)` over pieces of `n` items, on threads if `bytes` of work pay for
+/// them. The pieces are multiples of `grain`, and depend on nothing else but `n`.
+double sum_pieces(const Execution& execution, Index n, Index grain, Index bytes, auto sum_range) {
+  if (n <= grain) return n > 0 ? sum_range(Index{0}, n) : 0;
+  const auto divide_up = [](Index a, Index b) { return (a - 1) / b + 1; };
+  const Index length = divide_up(divide_up(n, grain), Chunks::max_count) * grain;
+  const Index pieces = divide_up(n, length);
+  std::array<double, Chunks::max_count> sums;
+  Chunks(execution, pieces, bytes).run([&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      sums[i] = sum_range(i * length, i * length + std::min(length, n - i * length));
+    }
+  });
+  return sum_blocks(0, pieces, 1, [&](Index i, Index /*count*/) { return sums[i]; });
+}
 
 }  // namespace lanewise::detail

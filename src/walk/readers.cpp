@@ -3,19 +3,6 @@
 #include "kernels/prefetch.hpp"
 
 namespace lanewise::detail {
-namespace {
-
-template <class Lane>
-void repeat(const std::byte* element, std::byte* to) {
-  Lane lane;
-  std::memcpy(&lane, element, sizeof lane);
-  const std::uint64_t word = lane * (~std::uint64_t{0} / static_cast<Lane>(~Lane{0}));
-  for (std::size_t at = 0; at < repeat_count * sizeof lane; at += sizeof word) {
-    std::memcpy(to + at, &word, sizeof word);
-  }
-}
-
-}  // namespace
 
 void copy_tile(Copy direction, const FoldedArray& array, Cursor<1>& cursor, Index n,
                std::byte* tile) {
@@ -36,11 +23,13 @@ void copy_tile(Copy direction, const FoldedArray& array, Cursor<1>& cursor, Inde
 }
 
 Source repeated(const std::byte* element, Index size, std::byte* copies) {
-  if (size == 1) repeat<std::uint8_t>(element, copies);
-  if (size == 2) repeat<std::uint16_t>(element, copies);
-  if (size == 4) repeat<std::uint32_t>(element, copies);
-  if (size == 8) repeat<std::uint64_t>(element, copies);
-  return {is_lane_size(size) ? copies : element, 0};
+  if (!is_lane_size(size)) return {element, 0};
+  const std::uint64_t word = repeated_in_word(element, size);
+  for (Index line = 0; line < size; ++line) {
+    for (Index at = 0; at < cache_line; at += 8)
+      std::memcpy(copies + line * cache_line + at, &word, 8);
+  }
+  return {copies, 0};
 }
 
 void InputTraversal::fill_tile(Index n) {

@@ -34,8 +34,7 @@ struct Traffic {
   /// whose kernel prefetches by itself.
   bool prefetches(Index input_bytes) const {
     return input_bytes < bytes && !in_place &&
-           static_cast<double>(input_bytes) >
-               thresholds().prefetched_share * static_cast<double>(bytes);
+           input_bytes > bytes / 100 * thresholds().prefetched_percent;
   }
 };
 

@@ -74,7 +74,7 @@ void Writer::stream_past_tile(Source from, Index n) {
   kernels().stream(stream_to_, tile(), pending_);
   stream_to_ += std::exchange(pending_, 0);
   head_ = 0;
-  const bool prefetches = thresholds().prefetched_share < 0.5;
+  const bool prefetches = thresholds().prefetched_percent < 50;
   const Index step = prefetches ? std::max(memory_step(), cache_line) : n;
   for (Index done = 0; done < n; done += step) {
     const Index bytes = std::min(step, n - done) * size;

@@ -11,6 +11,12 @@ import lanewise as lw
 
 PACKAGE = Path(lw.__file__).parent
 STUB = ast.parse((PACKAGE / "_core.pyi").read_text())
+# Functions that share a signature share its stub, as in `maximum = minimum`.
+ALIASES = {
+    node.targets[0].id: node.value.id
+    for node in STUB.body
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name)
+}
 FUNCTIONS = [name for name in lw.__all__ if name.islower()]
 
 
@@ -45,7 +51,7 @@ def check_stub(function, name, scope):
 def test_the_package_and_the_stub_have_every_name():
     names = public(dir(lw._core))
     assert set(lw.__all__) == public(dir(lw)) == names
-    assert {node.name for node in definitions(STUB)} == names
+    assert {node.name for node in definitions(STUB)} | set(ALIASES) == names
     assert (PACKAGE / "py.typed").exists()
     assert lw.__version__ == importlib.metadata.version("lanewise")
 
@@ -53,7 +59,7 @@ def test_the_package_and_the_stub_have_every_name():
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_has_its_stub_and_a_docstring(name):
     function = getattr(lw, name)
-    check_stub(function, name, STUB)
+    check_stub(function, ALIASES.get(name, name), STUB)
     assert function.__doc__.partition("\n\n")[2].strip()
 
 

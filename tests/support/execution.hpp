@@ -36,8 +36,13 @@ class ForcedThreads {
 };
 
 /// While it lives, even small calls take the path of those beyond the caches.
-struct ForcedStreaming : ForcedThreshold {
-  ForcedStreaming() : ForcedThreshold(&detail::Thresholds::memory_path_bytes, 0) {}
+/// With `prefetching`, they do so as on a processor for which every input is prefetched.
+struct ForcedStreaming {
+  explicit ForcedStreaming(bool prefetching = false)
+      : share(&detail::Thresholds::prefetched_percent, prefetching ? 0 : 100) {}
+
+  ForcedThreshold bytes{&detail::Thresholds::memory_path_bytes, 0};
+  ForcedThreshold share;
 };
 
 /// A host's pool that runs the tasks in random order. With one thread, which is the caller's, a

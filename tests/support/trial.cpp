@@ -21,7 +21,7 @@ Trial::Trial(std::uint64_t seed, ElementType type, Kind kind, std::int64_t size)
     // Waking real threads is slow on a busy machine, so few cases do.
     if (size < 1000 || random_.chance(0.9)) execution_ = pool_.execution();
   }
-  if (sometimes("streaming")) streaming_.emplace();
+  if (sometimes("streaming")) streaming_.emplace(size % 2 == 0);
 }
 
 Shape Trial::shape(int min_rank) {

@@ -31,16 +31,16 @@ ByteShuffle shuffle_from(auto source) {
   return ByteShuffle(Vec<u8>::load_unaligned(control.data()));
 }
 
-/// For rows of at least a vector. A shuffle reverses as many whole blocks as fit, such as 10 RGB
+/// For rows of at least a vector. A shuffle reverses as many whole elements as fit, such as 10 RGB
 /// pixels in 32 bytes, and the next one overwrites its spare bytes.
 void reverse_wide(Patch to, Patch from, PatchShape shape) {
   const Index size = shape.size;
-  const Index blocks = vector_bytes / size;
+  const Index elements = vector_bytes / size;
   const ByteShuffle shuffle = shuffle_from([&](u8 i) {
     return i + static_cast<u8>(vector_bytes - size) -
            2 * quotients[size][i] * static_cast<u8>(size);
   });
-  const Index stride = blocks * size;
+  const Index stride = elements * size;
   const Index steps = (shape.columns * size - vector_bytes) / stride + 1;
   for (Index row = 0; row < shape.rows; ++row) {
     std::byte* const start = to.at(row, 0);
@@ -49,7 +49,7 @@ void reverse_wide(Patch to, Patch from, PatchShape shape) {
 #pragma GCC unroll 4
     for (Index at = 0; at < steps * stride; at += stride) shuffle(start + at, source - at);
   }
-  const Index done = steps * blocks;
+  const Index done = steps * elements;
   copy_strided(from_element(to, 0, done), from_element(from, 0, done),
                {shape.rows, shape.columns - done, size});
 }

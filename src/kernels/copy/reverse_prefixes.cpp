@@ -29,10 +29,7 @@ void reverse_prefix(std::byte* to, const std::byte* from, Index prefix, Index by
 
 [[gnu::flatten]] void generic::reverse_prefixes(Patch to, Patch from, PatchShape shape,
                                                 Source lengths, Index length_size) {
-  const auto length_of = [&](Index row) {
-    return length_size == 4 ? load_scalar<std::int32_t>(lengths.at(row))
-                            : load_scalar<Index>(lengths.at(row));
-  };
+  const auto length_of = [&](Index row) { return read_integer(lengths.at(row), length_size); };
   const Index size = shape.size;
   const Index bytes = shape.columns * size;
   if (is_lane_size(size) && to.stride == size && from.stride == size && bytes >= vector_bytes) {

@@ -127,21 +127,24 @@ using TransposeTile = void(Patch to, Patch from, Index rows, Index columns, Patc
 constexpr Index tile_span = 256;
 constexpr Index max_staged_columns = 128;
 
-/// Copies the columns of a tile end to end, where they do not compete for a few sets of the cache.
-inline Patch stage(Patch from, Index bytes, Index columns, std::byte* staged) {
-  for (Index column = 0; column < columns; ++column) {
+/// First copies the columns of a tile end to end, where they do not compete for a few sets of the
+/// cache. It stays out of line, so that only these tiles take the stack for that.
+[[gnu::noinline, maybe_unused]] void transpose_staged(Patch to, Patch from, PatchShape shape,
+                                                      Patch next, TransposeTile* transpose_one) {
+  alignas(cache_line) std::array<std::byte, max_staged_columns * tile_span> staged;
+  const Index bytes = shape.rows * shape.size;
+  for (Index column = 0; column < shape.columns; ++column) {
     for_each_overlapping<vector_bytes>(bytes, 0, [&](Index at) {
-      store(staged + column * bytes + at, load<u8>(from.at(0, column) + at));
+      store(&staged[column * bytes + at], load<u8>(from.at(0, column) + at));
     });
   }
-  return {staged, bytes, from.row_stride};
+  transpose_one(to, {staged.data(), bytes, from.row_stride}, shape.rows, shape.columns, next);
 }
 
 /// Takes the tiles down a few columns at a time, so that the source is read in long runs.
 [[gnu::noinline, maybe_unused]] void transpose_tiles(Patch to, Patch from, PatchShape shape,
                                                      const Step& step,
                                                      TransposeTile* transpose_one) {
-  alignas(cache_line) std::array<std::byte, max_staged_columns * tile_span> staged;
   const Index size = shape.size;
   const int log_padded = std::countr_zero(static_cast<u64>(step.padded));
 
@@ -157,7 +160,8 @@ inline Patch stage(Patch from, Index bytes, Index columns, std::byte* staged) {
   // avoids that for free, until its rows are under two cache lines long.
   const Index fitting = lines_that_fit(pitch);
   const bool staging = fitting < std::min(shape.columns, 2 * cache_line >> log_padded) &&
-                       shape.rows * size >= vector_bytes;
+                       shape.rows * size >= vector_bytes &&
+                       shape.rows * shape.columns * size > 8 << 10;
   const Index height = tile_span >> log_padded;
   const Index width = staging       ? std::min(2 * height, max_staged_columns)
                       : prefetching ? std::clamp(fitting, step.columns, height)
@@ -166,7 +170,7 @@ inline Patch stage(Patch from, Index bytes, Index columns, std::byte* staged) {
   // Tiles start on cache lines of `to`, if all its rows agree on where those are.
   const bool aligning =
       to.row_stride % vector_bytes == 0 && shape.columns > width && size == step.padded;
-  const auto lead = static_cast<Index>(reinterpret_cast<std::uintptr_t>(to.data) % cache_line);
+  const auto lead = bytes_past_line(to.data);
 
   for (Index j = aligning ? -(lead >> log_padded) : 0; j < shape.columns; j += width) {
     const Index column = std::clamp<Index>(j, 0, shape.columns - step.columns);
@@ -174,14 +178,16 @@ inline Patch stage(Patch from, Index bytes, Index columns, std::byte* staged) {
     for (Index i = 0; i < shape.rows; i += height) {
       const Index row = std::min(i, shape.rows - step.min_rows);
       const Index rows = std::min(height, shape.rows - row);
-      Patch source = from_element(from, row, column);
-      const Patch next =
-          has_short_columns ? from_element(source, 0, width) : from_element(source, rows, 0);
+      const Patch source = from_element(from, row, column);
+      const Patch sink = from_element(to, row, column);
+      const Patch next = !prefetching        ? Patch{}
+                         : has_short_columns ? from_element(source, 0, width)
+                                             : from_element(source, rows, 0);
       if (staging && rows * size >= vector_bytes) {
-        source = stage(source, rows * size, columns, staged.data());
+        transpose_staged(sink, source, {rows, columns, size}, next, transpose_one);
+      } else {
+        transpose_one(sink, source, rows, columns, next);
       }
-      transpose_one(from_element(to, row, column), source, rows, columns,
-                    prefetching ? next : Patch{});
     }
   }
 }

@@ -1,4 +1,3 @@
-#include "floats.hpp"
 #include "kernels/simd/vector.hpp"
 
 namespace lanewise::LANEWISE_TIER {

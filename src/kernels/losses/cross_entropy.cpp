@@ -3,6 +3,7 @@
 
 #include "kernels/simd/math.hpp"
 #include "kernels/simd/words.hpp"
+#include "transposes.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {

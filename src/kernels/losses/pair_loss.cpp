@@ -1,68 +1,10 @@
-#include "kernels/simd/math.hpp"
+#include "kernels/losses/formulas.hpp"
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-/// A loss, and its derivative by the input.
-template <class T>
-struct Terms {
-  Vec<T> loss;
-  Vec<T> slope;
-};
-
-template <class T>
-Vec<T> one_with_sign_of(Vec<T> x) {
-  return (x & Vec<T>(T{-0.0})) | Vec<T>(T{1});
-}
-
-template <class T>
-Terms<T> mse_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
-  const Vec<T> error = x - target;
-  return {error * error, error + error};
-}
-
-template <class T>
-Terms<T> l1_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
-  const Vec<T> error = x - target;
-  const Vec<T> distance = xsimd::abs(error);
-  return {distance, or_zero(distance > T{0}, one_with_sign_of(error))};
-}
-
-template <class T>
-Terms<T> smooth_l1_terms(Vec<T> x, Vec<T> target, Vec<T> beta) {
-  const Vec<T> error = x - target;
-  const Vec<T> distance = xsimd::abs(error);
-  const Bool<T> is_linear = distance >= beta;
-  const Vec<T> ratio = error / beta;
-  return {select(is_linear, distance - beta * T{0.5}, error * T{0.5} * ratio),
-          select(is_linear, one_with_sign_of(error), ratio)};
-}
-
-template <class T>
-Terms<T> bce_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
-  const Vec<T> lowest_log(T{-100});
-  const Vec<T> lowest_variance(1e-12F);  // PyTorch's is a float in f64 too
-  const Vec<T> complement = T{1} - x;
-  const Vec<T> rounded_away = (T{1} - complement) - x;
-  const Vec<T> log_x = at_least(log_finite(xsimd::abs(x)), lowest_log);  // x may be -0
-  const Vec<T> log_complement = at_least(log_finite(complement) + rounded_away, lowest_log);
-  return {(target - T{1}) * log_complement - target * log_x,
-          (x - target) / at_least(complement * x, lowest_variance)};
-}
-
-template <class T>
-Terms<T> improbable_terms(Vec<T> x, Vec<T> target, Vec<T> /*beta*/) {
-  const Vec<T> zero(T{0});
-  const Vec<T> one(T{1});
-  return {select((x >= zero) & (x <= one) & (target >= zero) & (target <= one), zero, one), zero};
-}
-
-Terms<double> nll_terms(Vec<double> x, Vec<double> weight, Vec<double> /*beta*/) {
-  return {-weight * x, -weight};
-}
-
-template <class T, auto Formula>
+template <class T, Terms<Vec<T>> Formula(Vec<T>, Vec<T>, Vec<T>)>
 [[gnu::flatten]] double score_pairs(const Pairs& given) {
   const Pairs pairs = given;  // a copy, which the stores cannot alias
   const MaskWords words(pairs.counted);
@@ -73,7 +15,7 @@ template <class T, auto Formula>
     Vec<T> sum(T{0});
     const auto score = [&](Index j, auto rest, auto counted) {
       const Index at = (i + j) * sizeof(T);
-      const Terms<T> terms =
+      const Terms<Vec<T>> terms =
           Formula(load<T>(pairs.x + at, rest), load<T>(pairs.target + at, rest), beta);
       const Vec<T> loss = counted(terms.loss);
       sum += loss;
@@ -126,16 +68,15 @@ template <class Label>
 
 }  // namespace
 
-constinit const slot::mse generic::mse{score_pairs<float, mse_terms<float>>,
-                                       score_pairs<double, mse_terms<double>>};
-constinit const slot::l1 generic::l1{score_pairs<float, l1_terms<float>>,
-                                     score_pairs<double, l1_terms<double>>};
-constinit const slot::smooth_l1 generic::smooth_l1{score_pairs<float, smooth_l1_terms<float>>,
-                                                   score_pairs<double, smooth_l1_terms<double>>};
-constinit const slot::bce generic::bce{score_pairs<float, bce_terms<float>>,
-                                       score_pairs<double, bce_terms<double>>};
-constinit const slot::improbable generic::improbable{score_pairs<float, improbable_terms<float>>,
-                                                     score_pairs<double, improbable_terms<double>>};
+constinit const slot::mse generic::mse{score_pairs<float, mse_terms>,
+                                       score_pairs<double, mse_terms>};
+constinit const slot::l1 generic::l1{score_pairs<float, l1_terms>, score_pairs<double, l1_terms>};
+constinit const slot::smooth_l1 generic::smooth_l1{score_pairs<float, smooth_l1_terms>,
+                                                   score_pairs<double, smooth_l1_terms>};
+constinit const slot::bce generic::bce{score_pairs<float, bce_terms>,
+                                       score_pairs<double, bce_terms>};
+constinit const slot::improbable generic::improbable{score_pairs<float, improbable_terms>,
+                                                     score_pairs<double, improbable_terms>};
 
 constinit const slot::count_labels_i32 generic::count_labels_i32 = count_labels<std::int32_t>;
 constinit const slot::count_labels_i64 generic::count_labels_i64 = count_labels<std::int64_t>;

@@ -127,14 +127,14 @@ Word read_piece(const std::byte* data, Index first, Index stride, Index count) {
 
 /// Writes consecutive bits from any position. The unfinished byte stays in a register until the
 /// end.
-class BitAppender {
+class PieceAppender {
  public:
-  BitAppender(std::byte* data, Index first)
+  PieceAppender(std::byte* data, Index first)
       : to_(data + (first >> 3)),
         count_(first & 7),
         held_(std::to_integer<Word>(*to_) & low_bits(count_)) {}
-  BitAppender(const BitAppender&) = delete;
-  ~BitAppender() { store_bits(to_, held_, count_); }
+  PieceAppender(const PieceAppender&) = delete;
+  ~PieceAppender() { store_bits(to_, held_, count_); }
 
   void append(Word piece, Index count) {
     held_ |= piece << count_;
@@ -176,7 +176,7 @@ constinit const slot::mask_xor generic::mask_xor = combine<std::bit_xor<>>;
   const Index stretch_rows = to.stride == 1 && to.row_stride == columns ? rows : 1;
   for (Index first_row = 0; first_row < rows; first_row += stretch_rows) {
     for (Index column = 0; column < columns; column += stretch_columns) {
-      BitAppender stretch(to.data, to.at(first_row, column));
+      PieceAppender stretch(to.data, to.at(first_row, column));
       for (Index row = first_row; row < first_row + stretch_rows; ++row) {
         for (Index i = 0; i < stretch_columns; i += piece_bits) {
           const Index count = std::min(piece_bits, stretch_columns - i);

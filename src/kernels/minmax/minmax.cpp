@@ -1,6 +1,4 @@
-#include "lanewise/minmax.hpp"
 #include "kernels/simd/order.hpp"
-#include "kernels/simd/padded.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -123,35 +121,12 @@ void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byt
             sizeof(T), inputs, count, n, out, winner);
 }
 
-template <bool Max>
-consteval auto extremum_kernels() {
-  return by_dtype([]<class T>() -> ExtremumByNan {
-    constexpr auto* strict = extremum<T, Max, Nan::keep_first>;
-    if constexpr (std::is_integral_v<T>) {
-      return {strict, strict, strict};
-    } else {
-      static_assert(Nan::propagate < Nan::skip && Nan::skip < Nan::keep_first);
-      return {extremum<T, Max, Nan::propagate>, extremum<T, Max, Nan::skip>, strict};
-    }
-  });
-}
-
-// The compiler vectorises this as well as we could.
-template <class Winner>
-void renumber(const std::byte* __restrict of_group, int base, Index n,
-              std::byte* __restrict winner) {
-  for (Index i = 0; i < n; ++i, winner += sizeof(Winner)) {
-    const auto local = std::to_integer<Winner>(of_group[i]);
-    const Winner earlier = base == 0 ? 0 : load_scalar<Winner>(winner);
-    store_scalar(winner, local == 0 ? earlier : static_cast<Winner>(base + local));
-  }
-}
-
 }  // namespace
 
-constinit const slot::minimum generic::minimum = extremum_kernels<false>();
-constinit const slot::maximum generic::maximum = extremum_kernels<true>();
-constinit const slot::renumber_u8 generic::renumber_u8 = renumber<u8>;
-constinit const slot::renumber_i32 generic::renumber_i32 = renumber<u32>;
+constexpr auto pick_extremum = []<class T, bool Max, Nan Rule>() {
+  return &extremum<T, Max, Rule>;
+};
+constinit const slot::minimum generic::minimum = by_dtype_and_nan<false>(pick_extremum);
+constinit const slot::maximum generic::maximum = by_dtype_and_nan<true>(pick_extremum);
 
 }  // namespace lanewise::LANEWISE_TIER

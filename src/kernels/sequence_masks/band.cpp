@@ -17,18 +17,11 @@ using Bytes = Vec<u64>;
 /// A row that repeats one lane.
 class Repeated {
  public:
-  Repeated(const std::byte* element, Index size) : copies_(spread(element, size)) {}
+  Repeated(const std::byte* element, Index size) : copies_(repeated_in_word(element, size)) {}
 
   Bytes operator()(Index /*at*/, auto /*left*/) const { return copies_; }
 
  private:
-  static u64 spread(const std::byte* element, Index size) {
-    if (size == 1) return load_scalar<u8>(element) * u64{0x0101010101010101};
-    if (size == 2) return load_scalar<u16>(element) * u64{0x0001000100010001};
-    if (size == 4) return load_scalar<u32>(element) * u64{0x0000000100000001};
-    return load_scalar<u64>(element);
-  }
-
   Bytes copies_;
 };
 
@@ -142,8 +135,7 @@ class EdgeStream {
   const Index total = rows * row_bytes;
   const Consecutive values(patch.from.data, size);
   const Repeated fill(patch.fill, size);
-  const auto head =
-      static_cast<Index>(-reinterpret_cast<std::uintptr_t>(patch.to.data) % cache_line);
+  const Index head = -bytes_past_line(patch.to.data) & (cache_line - 1);
   const Index tail = total - (total - head) % cache_line;
 
   // The partial lines at either end lie in the first and the last row.
@@ -271,7 +263,7 @@ void generic::keep_band(const BandPatch& patch) {
     return writes_lanes ? keep_long_rows<Consecutive>(patch) : keep_by_copies(patch);
   }
   if constexpr (has_stream_stores) {
-    const bool is_aligned = reinterpret_cast<std::uintptr_t>(patch.to.data) % size == 0;
+    const bool is_aligned = bytes_past_line(patch.to.data) % size == 0;
     if (patch.streamed && is_aligned && patch.shape.columns * size >= cache_line)
       return stream_rows(patch);
   }

@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "kernels/simd/order.hpp"
-#include "kernels/simd/padded.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 

@@ -7,7 +7,6 @@
 #include <limits>
 #include <numbers>
 
-#include "floats.hpp"
 #include "kernels/simd/vector.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -31,6 +30,25 @@ Bool<T> lanes_where(Word bits) {
 template <class T>
 Vec<T> or_zero(Bool<T> kept, Vec<T> x) {
   return x & xsimd::bitwise_cast(kept);
+}
+
+// These let a formula take single floats as well as vectors.
+
+template <std::floating_point T>
+T or_zero(bool kept, T x) {
+  return kept ? x : 0;
+}
+
+template <std::floating_point T>
+T at_least(T x, T floor) {
+  return floor > x ? floor : x;
+}
+
+/// On a single float, `fma` may be a slow call.
+template <class V>
+V multiply_add(V a, V b, V c) {
+  if constexpr (std::is_floating_point_v<V>) return a * b + c;
+  return xsimd::fma(a, b, c);
 }
 
 /// Vectors that go through the same steps side by side. One alone waits on each of its results, and
@@ -107,22 +125,26 @@ consteval auto log_terms() {
 }
 
 /// log x from +0 to 2^90, subnormals included. For 0 it gives some number below -100.
-template <class T>
-Vec<T> log_finite(Vec<T> x) {
+template <class V, class T = xsimd::scalar_type_t<V>>
+V log_finite(V x) {
   using U = UintOf<T>;
-  static constexpr auto terms = log_terms<T>();
+  constexpr auto terms = log_terms<T>();
   constexpr int lift = sizeof(T) == 4 ? 32 : 64;  // makes every subnormal normal
   constexpr T lift_factor = sizeof(T) == 4 ? 0x1p32 : 0x1p64;
   constexpr U low_end = std::bit_cast<U>(std::numbers::sqrt2_v<T> / 2);
 
   // x = 2^exponent * m, with m from sqrt(1/2) to sqrt(2).
-  const Vec<U> bits = xsimd::bitwise_cast<U>(x * lift_factor) + (std::bit_cast<U>(T{1}) - low_end);
-  const Vec<T> m = xsimd::bitwise_cast<T>((bits & ((U{1} << fraction_bits<T>)-1)) + low_end);
-  const Vec<T> exponent =
+  const auto bits = xsimd::bitwise_cast<U>(x * lift_factor) + (std::bit_cast<U>(T{1}) - low_end);
+  const V m = xsimd::bitwise_cast<T>((bits & ((U{1} << fraction_bits<T>)-1)) + low_end);
+  const V exponent =
       xsimd::bitwise_cast<T>(bits >> fraction_bits<T> | std::bit_cast<U>(integer_base<T>)) -
       (integer_base<T> + exponent_bias<T> + lift);
-  const Vec<T> s = (m - T{1}) / (m + T{1});
-  return xsimd::fma(s, polynomial<T, 1>({s * s}, terms)[0], exponent * std::numbers::ln2_v<T>);
+  const V s = (m - T{1}) / (m + T{1});
+  V series(terms.back());
+#pragma GCC unroll 16
+  for (Index i = std::ssize(terms) - 2; i >= 0; --i)
+    series = multiply_add(series, s * s, V(terms[i]));
+  return multiply_add(s, series, exponent * std::numbers::ln2_v<T>);
 }
 
 /// Calls `span(begin, end, add)` for every few `Step`s of `n` elements, and sums the vectors that

@@ -28,11 +28,10 @@ template <int Parts>
 void for_each_span_of_pixels(MaskSource mask, Index n, auto step) {
   constexpr Index span = 2048;
   alignas(cache_line) std::array<std::byte, span * Parts / 8> repeats;
-  for (Index first = 0; first < n; first += span) {
-    const Index count = std::min(span, n - first);
+  for_each_block(0, n, span, [&](Index first, Index count) {
     tuned.repeat_mask(from_entry(mask, first), count, Parts, repeats.data());
     step(first, count, plain_bitmap(repeats.data()));
-  }
+  });
 }
 
 /// Gives a repeated pixel the `repeat_count` copies that a repeated lane comes with.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/tier.hpp"
+#include "lanewise/minmax.hpp"
 #include "primitives.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -117,6 +118,31 @@ void for_each_vector_of_word(auto left, auto step) {
   }
 }
 
+/// `for_each_step` for a kernel whose tail is `Padded` where there are no mask registers.
+template <Index Step>
+void for_each_unpadded_step(Index n, auto step) {
+  if constexpr (has_mask_registers) {
+    for_each_step<Step>(n, step);
+  } else {
+    for (Index i = 0; i < n; i += Step) step(i, Whole{});
+  }
+}
+
+/// The last elements of a run, and zeros up to a whole step. Without mask registers, families
+/// with many instantiations run their last step on such copies, so that one tail serves them all.
+class Padded {
+ public:
+  [[gnu::noinline]] Source fill(const std::byte* from, Index left, Index step, Index size) {
+    for (Index at = 0; at < step * size; at += vector_bytes) {
+      store(&bytes_[at], load<u8>(from + at, left * size - at));
+    }
+    return {bytes_.data(), size};
+  }
+
+ private:
+  std::array<std::byte, word_bits * sizeof(u64)> bytes_;
+};
+
 /// `{make(0), make(1), ...}`, unrolled, so that the array can live in registers.
 template <std::size_t Count>
 auto array_of(auto make) {
@@ -131,6 +157,21 @@ consteval auto by_dtype(auto make) {
   };
   return table.template operator()<u8, std::int8_t, std::int16_t, std::int32_t, std::int64_t, u8,
                                    u16, u32, u64, float16, bfloat16, float, double>();
+}
+
+/// The same from `make.operator()<T, Max, Rule>()`. Integers need only one rule for NaN.
+template <bool Max>
+consteval auto by_dtype_and_nan(auto make) {
+  return by_dtype([make]<class T>() -> ExtremumByNan {
+    constexpr Nan strict = Nan::keep_first;
+    return {make.template operator() < T,
+            Max,
+            is_float<T> ? Nan::propagate : strict > (),
+            make.template operator() < T,
+            Max,
+            is_float<T> ? Nan::skip : strict > (),
+            make.template operator()<T, Max, strict>()};
+  });
 }
 
 }  // namespace lanewise::LANEWISE_TIER

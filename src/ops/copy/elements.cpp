@@ -33,16 +33,7 @@ void widen(const std::byte* from, DType dtype, std::span<double> to) {
   if (dtype == u16) return widen_from<std::uint16_t>(from, to);
   if (dtype == u32) return widen_from<std::uint32_t>(from, to);
   if (dtype == u64) return widen_from<std::uint64_t>(from, to);
-  if (dtype == f64) return widen_from<double>(from, to);
   convert_floats(from, dtype, std::ssize(to), std::as_writable_bytes(to).data(), f64);
-}
-
-void narrow(std::span<const double> from, std::byte* to, DType dtype) {
-  if (dtype == DType::f64) {
-    std::memcpy(to, from.data(), from.size_bytes());
-  } else {
-    convert_floats(std::as_bytes(from).data(), DType::f64, std::ssize(from), to, dtype);
-  }
 }
 
 /// The bits of a word that are not a float's sign. A word holds whole floats.
@@ -70,7 +61,6 @@ bool is_zero(const std::byte* row, std::int64_t bytes, std::uint64_t magnitude) 
 }  // namespace
 
 void require_float_target(const char* call, ElementType type) {
-  if (is_float(type.dtype())) return;
   Check(call).floating({"the result", View(nullptr, type, {0})});
 }
 
@@ -86,7 +76,8 @@ void convert(const char* call, const View& x, double scale, const MutableView& o
     const auto block = std::span(buffer).first(std::min<Index>(buffer.size(), x.size() - first));
     widen(from + first * x.type().size(), x.dtype(), block);
     for (double& value : block) value *= scale;
-    narrow(block, to + first * out.type().size(), out.dtype());
+    convert_floats(std::as_bytes(block).data(), DType::f64, std::ssize(block),
+                   to + first * out.type().size(), out.dtype());
   }
 }
 

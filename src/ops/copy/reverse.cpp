@@ -35,10 +35,8 @@ void copy_reversed(const char* call, const View& x, const Axes& axes, const Muta
   const Arg input("x", x);
   const Arg result("out", out);
   const unsigned reversed = check.distinct_axes(axes, x.rank());
-  check.same_type(result, input);
   check.same_shape(result, input);
-  check.writable(result);
-  const bool in_place = check.apart_or_same(result, input);
+  const bool in_place = check.output_for(result, input);
   const bool is_small = is_one_step(result.array, Input(input.array), Input(result.array));
   if (x.size() == 0) return;
   if (in_place) return reverse_in_place(result.array, reversed, options.execution);

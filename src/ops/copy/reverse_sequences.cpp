@@ -132,10 +132,8 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
   }
   const Index steps = x.shape()[time];
   const Index sequences = x.shape()[batch];
-  check.same_type(result, input);
   check.same_shape(result, input);
-  check.writable(result);
-  const bool in_place = check.apart_or_same(result, input);
+  const bool in_place = check.output_for(result, input);
   check.i32_or_i64(counts);
   if (lengths.rank() != 1 || lengths.size() != sequences) {
     check.fail_shape(counts, {Shape{sequences}, ", one for each sequence"});

@@ -1,7 +1,6 @@
 #include <limits>
 
 #include "ops/losses/labels.hpp"
-#include "walk/sum.hpp"
 
 namespace lanewise {
 

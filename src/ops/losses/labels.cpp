@@ -2,8 +2,6 @@
 
 #include <atomic>
 
-#include "walk/sum.hpp"
-
 namespace lanewise::detail {
 namespace {
 

@@ -1,5 +1,4 @@
 #include "ops/losses/labels.hpp"
-#include "walk/sum.hpp"
 
 namespace lanewise {
 
@@ -42,9 +41,8 @@ class Nll {
 
     RowTile converted;
     const ElementType type = grad_->stored();
-    if (type != DType::f64)
-      convert_floats(picked, DType::f64, rows, converted.data(), type.dtype());
-    const Source slopes{type == DType::f64 ? picked : converted.data(), type.size()};
+    convert_floats(picked, DType::f64, rows, converted.data(), type.dtype());
+    const Source slopes{converted.data(), type.size()};
     grad_.write_zeros(first * classes, rows * classes);
     block.for_each_counted([&](Index row) {
       copy_element(grad_->element(position(row)), slopes.at(row), type.size());

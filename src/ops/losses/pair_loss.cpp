@@ -4,7 +4,6 @@
 
 #include "ops/losses/loss_call.hpp"
 #include "ops/masks/counts.hpp"
-#include "walk/sum.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -127,9 +126,7 @@ void check_target(const LossCall& call, const Arg& target) {
 
 /// Whether one call of a kernel can take all the pairs where they lie.
 bool is_one_block(const LossCall& call, const View& target) {
-  const auto or_x = [&](const Geometry* out) {
-    return Input(out != nullptr ? *out : call.x.array);
-  };
+  const auto or_x = [&](const Geometry* out) { return Input(out ? *out : call.x.array); };
   const DType dtype = target.dtype();
   return call.mask() == nullptr && dtype == real_type(dtype) && target.size() > 0 &&
          target.size() <= block_length(dtype) &&

@@ -1,8 +1,5 @@
 #include "ops/sequence_masks/band.hpp"
 
-#include <span>
-
-#include "ops/sequence_masks/kept_columns.hpp"
 #include "walk/patches.hpp"
 
 namespace lanewise::detail {

@@ -1,4 +1,4 @@
-#include "ops/sequence_masks/kept_columns.hpp"
+#include "ops/sequence_masks/band.hpp"
 
 #include <limits>
 

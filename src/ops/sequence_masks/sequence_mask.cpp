@@ -24,13 +24,6 @@ Input fill_of(const Check& check, const std::optional<Operand>& fill, const Arg&
               : fill_for(check, "fill", lowest_of(out->type), out);
 }
 
-/// Returns whether the call is in place.
-bool check_output(const Check& check, const Arg& x, const Arg& out) {
-  check.same_type(out, x);
-  check.writable(out);
-  return check.feeds(x, out);
-}
-
 PerRow integers(const Check& check, const Arg& array, const Arg& out) {
   check.i32_or_i64(array);
   check.apart(out, array);
@@ -179,7 +172,7 @@ void sequence_mask(const View& x, SequenceMode mode, const MutableView& out,
   const Arg result("out", out);
   check.known("mode", mode, SequenceMode::lowerdiag);
   check.same_shape(result, input);
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check.output_for(result, input);
   const Extents extents = split_axes(check, x.shape(), mode, options);
   const Band band = mode == SequenceMode::sequence || mode == SequenceMode::window
                         ? band_of_positions(check, mode, extents, options, result)
@@ -193,7 +186,7 @@ void band_mask(const View& x, const MutableView& out, const BandMaskOptions& opt
   const Arg input("x", x);
   const Arg result("out", out);
   if (out.rank() < 2) check.fail_shape(result, {"rank 2 or more, as [..., queries, keys]"});
-  const bool in_place = check_output(check, input, result);
+  const bool in_place = check.output_for(result, input);
   check_reach(check, "left", options.left);
   check_reach(check, "right", options.right);
 

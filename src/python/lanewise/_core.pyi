@@ -148,46 +148,9 @@ def minimum(
     *,
     out: _Array | tuple[_Array, _Array] | None = None,
 ) -> Any: ...
-@overload
-def maximum(  # type: ignore[overload-overlap]
-    inputs: Sequence[NDArray[Any] | _Number],
-    nan: _Nan = "propagate",
-    return_winner: Literal[False] = False,
-    *,
-    out: NDArray[Any] | None = None,
-) -> NDArray[Any]: ...
-@overload
-def maximum(
-    inputs: Sequence[Tensor | _Number],
-    nan: _Nan = "propagate",
-    return_winner: Literal[False] = False,
-    *,
-    out: Tensor | None = None,
-) -> Tensor: ...
-@overload
-def maximum(  # type: ignore[overload-overlap]
-    inputs: Sequence[NDArray[Any] | _Number],
-    nan: _Nan = "propagate",
-    *,
-    return_winner: Literal[True],
-    out: tuple[NDArray[Any], NDArray[Any]] | None = None,
-) -> tuple[NDArray[Any], NDArray[Any]]: ...
-@overload
-def maximum(
-    inputs: Sequence[Tensor | _Number],
-    nan: _Nan = "propagate",
-    *,
-    return_winner: Literal[True],
-    out: tuple[Tensor, Tensor] | None = None,
-) -> tuple[Tensor, Tensor]: ...
-@overload
-def maximum(
-    inputs: Sequence[_Array | _Number],
-    nan: _Nan,
-    return_winner: bool,
-    *,
-    out: _Array | tuple[_Array, _Array] | None = None,
-) -> Any: ...
+
+maximum = minimum
+
 def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
 @overload
 def compress(x: _A, mask: _Mask, axis: int | None = None, *, out: _A | None = None) -> _A: ...
@@ -243,30 +206,14 @@ def mse(
     grad_scale: float = 1.0,
     each: _Array | None = None,
 ) -> Loss: ...
-def l1(
-    x: _Array,
-    target: _Array,
-    *,
-    mask: _Mask | None = None,
-    reduction: _Reduction = "mean",
-    grad: _Array | None = None,
-    grad_scale: float = 1.0,
-    each: _Array | None = None,
-) -> Loss: ...
+
+l1 = mse
+bce = mse
+
 def smooth_l1(
     x: _Array,
     target: _Array,
     beta: float = 1.0,
-    *,
-    mask: _Mask | None = None,
-    reduction: _Reduction = "mean",
-    grad: _Array | None = None,
-    grad_scale: float = 1.0,
-    each: _Array | None = None,
-) -> Loss: ...
-def bce(
-    x: _Array,
-    target: _Array,
     *,
     mask: _Mask | None = None,
     reduction: _Reduction = "mean",

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "lanewise/export.h"
+
 namespace lanewise::detail {
 
 /// What the choice of a tier and its tuning depend on.
@@ -18,5 +20,7 @@ struct Cpu {
   /// In bytes, or 0 if it is not known.
   std::int64_t last_level_cache;
 };
+
+LANEWISE_API Cpu detect_cpu();
 
 }  // namespace lanewise::detail

@@ -1,4 +1,4 @@
-#include "runtime/cpu.hpp"
+#include "base/cpu.hpp"
 
 #include <unistd.h>
 
