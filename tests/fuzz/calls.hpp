@@ -1,17 +1,19 @@
 #pragma once
 
-// Each of these makes up one call of the C function that it is named for, and checks it.
+#include <map>
+#include <string>
 
 #include "fuzz/model.hpp"
 
 namespace lanewise::fuzz {
 
-using Call = void(Arguments&);
-
-Call compare, combine, pack, unpack, count, nonzero, minimum, maximum, route;
-Call compress, compress_bits, compress_if, expand, masked_copy, masked_fill, where;
-Call copy, reverse, reverse_sequences, squeeze, squeeze_all, unsqueeze, from_dlpack;
-Call sequence_mask, band_mask;
-Call mse, l1, smooth_l1, bce, nll, cross_entropy;
+/// By name, so that an input picks the same call whatever the order of linking.
+inline std::map<std::string, void (*)(Arguments&)> calls;
 
 }  // namespace lanewise::fuzz
+
+/// Heads a function of `args` that makes up one call of `lw_NAME`, and checks it.
+#define FUZZ_CALL(name)                                                  \
+  void name(Arguments& args);                                            \
+  const bool name##_is_listed = fuzz::calls.emplace(#name, name).second; \
+  void name(Arguments& args)

@@ -44,7 +44,7 @@ Array read_as(Model& model, const lw_mask* mask, const lw_view& like) {
 
 }  // namespace
 
-void compare(Arguments& args) {
+FUZZ_CALL(compare) {
   const ElementType type = args.numeric_type();
   const Shape shape = args.shape();
   const auto* out = args.mask_output(args.mask_dtype(), shape);
@@ -67,7 +67,7 @@ void compare(Arguments& args) {
   });
 }
 
-void combine(Arguments& args) {
+FUZZ_CALL(combine) {
   const Shape shape = args.shape();
   const auto* out = args.mask_output(args.mask_dtype(), shape);
   const auto* a = args.mask(args.broadcastable(shape), out);
@@ -81,7 +81,7 @@ void combine(Arguments& args) {
   });
 }
 
-void pack(Arguments& args) {
+FUZZ_CALL(pack) {
   const Shape shape = args.shape();
   const auto* out = args.mask_output(args.blunder() ? LW_U8 : LW_BIT, shape);
   const auto* mask = args.mask(args.broadcastable(shape), out);
@@ -90,7 +90,7 @@ void pack(Arguments& args) {
   check(args, call, [&](Model& model) { model.expect(out, read_as(model, mask, out->view)); });
 }
 
-void unpack(Arguments& args) {
+FUZZ_CALL(unpack) {
   const Shape shape = args.shape();
   const auto* out = args.mask_output(args.blunder() ? LW_BIT : args.pick({LW_BOOL, LW_U8}), shape);
   const auto* mask = args.mask(args.broadcastable(shape), out);
@@ -99,10 +99,10 @@ void unpack(Arguments& args) {
   check(args, call, [&](Model& model) { model.expect(out, read_as(model, mask, out->view)); });
 }
 
-void minimum(Arguments& args) { extreme(args, lw_minimum, reference::minimum); }
-void maximum(Arguments& args) { extreme(args, lw_maximum, reference::maximum); }
+FUZZ_CALL(minimum) { extreme(args, lw_minimum, reference::minimum); }
+FUZZ_CALL(maximum) { extreme(args, lw_maximum, reference::maximum); }
 
-void route(Arguments& args) {
+FUZZ_CALL(route) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   std::vector<lw_view> outs(args.between(1, args.one_in(4) ? 18 : 4));
@@ -125,7 +125,7 @@ void route(Arguments& args) {
   });
 }
 
-void where(Arguments& args) {
+FUZZ_CALL(where) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* out = args.output(type, shape);
@@ -141,7 +141,7 @@ void where(Arguments& args) {
   });
 }
 
-void masked_fill(Arguments& args) {
+FUZZ_CALL(masked_fill) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* out = args.output(type, shape);

@@ -210,11 +210,11 @@ void score(Arguments& args, LossKind kind,
 
 }  // namespace
 
-void mse(Arguments& args) { score(args, LossKind::mse, lw_mse); }
-void l1(Arguments& args) { score(args, LossKind::l1, lw_l1); }
-void smooth_l1(Arguments& args) { score(args, LossKind::smooth_l1, lw_smooth_l1); }
-void bce(Arguments& args) { score(args, LossKind::bce, lw_bce); }
-void nll(Arguments& args) { score(args, LossKind::nll, lw_nll); }
-void cross_entropy(Arguments& args) { score(args, LossKind::cross_entropy, lw_cross_entropy); }
+FUZZ_CALL(mse) { score(args, LossKind::mse, lw_mse); }
+FUZZ_CALL(l1) { score(args, LossKind::l1, lw_l1); }
+FUZZ_CALL(smooth_l1) { score(args, LossKind::smooth_l1, lw_smooth_l1); }
+FUZZ_CALL(bce) { score(args, LossKind::bce, lw_bce); }
+FUZZ_CALL(nll) { score(args, LossKind::nll, lw_nll); }
+FUZZ_CALL(cross_entropy) { score(args, LossKind::cross_entropy, lw_cross_entropy); }
 
 }  // namespace lanewise::fuzz

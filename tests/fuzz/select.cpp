@@ -61,7 +61,7 @@ const lw_view* packed_output(Arguments& args, const lw_view* x, ElementType type
 
 }  // namespace
 
-void count(Arguments& args) {
+FUZZ_CALL(count) {
   const auto* mask = args.mask(args.shape());
   auto* total = args.result<std::int64_t>();
   const auto* options = args.options();
@@ -70,7 +70,7 @@ void count(Arguments& args) {
         [&](Model& model) { model.expect_count(total, reference::count(model.read(mask))); });
 }
 
-void nonzero(Arguments& args) {
+FUZZ_CALL(nonzero) {
   const Shape shape = args.shape();
   const auto* mask = args.mask(shape);
   const auto length = room(args, selected(args, mask, shape), reference::product(shape));
@@ -84,7 +84,7 @@ void nonzero(Arguments& args) {
   });
 }
 
-void compress(Arguments& args) {
+FUZZ_CALL(compress) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* x = args.input(type, shape);
@@ -103,7 +103,7 @@ void compress(Arguments& args) {
   });
 }
 
-void compress_bits(Arguments& args) {
+FUZZ_CALL(compress_bits) {
   const Shape shape{args.between(0, 2000)};
   const auto* x = args.mask(LW_BIT, shape);
   const auto* mask = args.mask(args.broadcastable(shape));
@@ -125,7 +125,7 @@ void compress_bits(Arguments& args) {
   });
 }
 
-void compress_if(Arguments& args) {
+FUZZ_CALL(compress_if) {
   const DType dtype = args.pick(reference::numeric_dtypes);
   const auto* x = args.input(dtype, args.shape());
   const auto op = args.enumerator(LW_NOT_EQUAL);
@@ -147,7 +147,7 @@ void compress_if(Arguments& args) {
   });
 }
 
-void expand(Arguments& args) {
+FUZZ_CALL(expand) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* out = args.output(type, shape);
@@ -169,7 +169,7 @@ void expand(Arguments& args) {
   });
 }
 
-void masked_copy(Arguments& args) {
+FUZZ_CALL(masked_copy) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* dst = args.output(type, shape);

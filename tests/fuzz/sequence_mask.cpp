@@ -43,7 +43,7 @@ std::optional<Array> read_bound(Model& model, const lw_value& bound, const Shape
 
 }  // namespace
 
-void sequence_mask(Arguments& args) {
+FUZZ_CALL(sequence_mask) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape(1);
   const int rank = shape.size();
@@ -94,7 +94,7 @@ void sequence_mask(Arguments& args) {
   });
 }
 
-void band_mask(Arguments& args) {
+FUZZ_CALL(band_mask) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape(2);
   const Shape rows = part(shape, 0, shape.size() - 1);

@@ -53,7 +53,7 @@ DLDataType to_dlpack(const lw_view& view) {
 
 }  // namespace
 
-void copy(Arguments& args) {
+FUZZ_CALL(copy) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* out = args.output(type, shape);
@@ -63,7 +63,7 @@ void copy(Arguments& args) {
   check(args, call, [&](Model& model) { model.expect(out, model.read(x)); });
 }
 
-void reverse(Arguments& args) {
+FUZZ_CALL(reverse) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape();
   const auto* out = args.output(type, shape);
@@ -76,7 +76,7 @@ void reverse(Arguments& args) {
   });
 }
 
-void reverse_sequences(Arguments& args) {
+FUZZ_CALL(reverse_sequences) {
   const ElementType type = args.any_type();
   const Shape shape = args.shape(2);
   const auto* out = args.output(type, shape);
@@ -104,7 +104,7 @@ void reverse_sequences(Arguments& args) {
   });
 }
 
-void squeeze(Arguments& args) {
+FUZZ_CALL(squeeze) {
   const Shape shape = args.shape();
   const auto* x = args.input(args.any_type(), shape);
   const auto axes = some_axes(args, shape.size(), max_rank,
@@ -122,7 +122,7 @@ void squeeze(Arguments& args) {
   });
 }
 
-void squeeze_all(Arguments& args) {
+FUZZ_CALL(squeeze_all) {
   const ElementType type = args.any_type();
   const auto* x = args.input(type, args.shape());
   auto* out = args.result<lw_view>();
@@ -136,7 +136,7 @@ void squeeze_all(Arguments& args) {
   });
 }
 
-void unsqueeze(Arguments& args) {
+FUZZ_CALL(unsqueeze) {
   const Shape shape = args.shape();
   const auto* x = args.input(args.any_type(), shape);
   const auto added = static_cast<int>(args.between(0, max_rank - shape.size()));
@@ -155,7 +155,7 @@ void unsqueeze(Arguments& args) {
   });
 }
 
-void from_dlpack(Arguments& args) {
+FUZZ_CALL(from_dlpack) {
   const ElementType type = args.any_type();
   lw_view x = *args.input(type, args.shape());
   // DLPack counts strides in elements, and has no way to spell some of the spoiled dtypes.
