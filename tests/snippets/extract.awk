@@ -109,7 +109,7 @@ state == "after" { finish_block() }
   next
 }
 state == "ours" { add_line(substr($0, indent + 1)) }
-{ previous = $0 }
+{ previous = $0; sub(/^ +/, "", previous) }
 
 END {
   if (failed) exit 1
