@@ -6,10 +6,9 @@ target_compile_options(${objects} PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_options(${objects} PRIVATE
   -fopenmp-simd -fno-trapping-math $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
-# The files of these names in this folder define all the same slots, so the generic ones would be
-# dead weight.
+# This folder defines all the slots of the first three, and this tier has no shuffles for planes.
 get_target_property(sources ${objects} SOURCES)
-list(FILTER sources EXCLUDE REGEX "/src/kernels/.*/(compare|convert|minmax)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/src/kernels/.*/(compare|convert|minmax|planes)\\.cpp$")
 set_target_properties(${objects} PROPERTIES SOURCES "${sources}")
 
 # On Arm, GCC notes for each emulated vector of floats that it passed them differently before 10.1.

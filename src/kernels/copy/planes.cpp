@@ -70,35 +70,31 @@ void for_each_piece(PatchShape planes, auto move) {
 }  // namespace
 
 [[gnu::noinline]] void copy_to_planes(const Patch& to, const Patch& from, const PatchShape& shape) {
-  if constexpr (unrolled) {
-    if (shape.rows <= max_channels && from.stride == shape.rows * shape.size) {
-      return pixel_mover<Split>(shape.size, shape.rows)(from.data, to.data, to.row_stride,
-                                                        shape.columns);
-    }
-    for_each_piece(shape, [&](Index channel, Index pixel, PatchShape piece, std::byte* tile) {
-      const auto [channels, n, size] = piece;
-      tuned.copy({tile, channels * size, 0}, from_element(from, channel, pixel),
-                 {1, n, channels * size});
-      pixel_mover<Split>(size, channels)(tile, to.at(channel, pixel), to.row_stride, n);
-    });
+  if (shape.rows <= max_channels && from.stride == shape.rows * shape.size) {
+    return pixel_mover<Split>(shape.size, shape.rows)(from.data, to.data, to.row_stride,
+                                                      shape.columns);
   }
+  for_each_piece(shape, [&](Index channel, Index pixel, PatchShape piece, std::byte* tile) {
+    const auto [channels, n, size] = piece;
+    tuned.copy({tile, channels * size, 0}, from_element(from, channel, pixel),
+               {1, n, channels * size});
+    pixel_mover<Split>(size, channels)(tile, to.at(channel, pixel), to.row_stride, n);
+  });
 }
 
 [[gnu::noinline]] void copy_from_planes(const Patch& to, const Patch& from,
                                         const PatchShape& shape) {
-  if constexpr (unrolled) {
-    if (shape.columns <= max_channels && to.row_stride == shape.columns * shape.size) {
-      return pixel_mover<Merge>(shape.size, shape.columns)(to.data, from.data, from.stride,
-                                                           shape.rows);
-    }
-    for_each_piece(
-        transposed(shape), [&](Index channel, Index pixel, PatchShape piece, std::byte* tile) {
-          const auto [channels, n, size] = piece;
-          pixel_mover<Merge>(size, channels)(tile, from.at(pixel, channel), from.stride, n);
-          tuned.copy({to.at(pixel, channel), to.row_stride, 0}, {tile, channels * size, 0},
-                     {1, n, channels * size});
-        });
+  if (shape.columns <= max_channels && to.row_stride == shape.columns * shape.size) {
+    return pixel_mover<Merge>(shape.size, shape.columns)(to.data, from.data, from.stride,
+                                                         shape.rows);
   }
+  for_each_piece(
+      transposed(shape), [&](Index channel, Index pixel, PatchShape piece, std::byte* tile) {
+        const auto [channels, n, size] = piece;
+        pixel_mover<Merge>(size, channels)(tile, from.at(pixel, channel), from.stride, n);
+        tuned.copy({to.at(pixel, channel), to.row_stride, 0}, {tile, channels * size, 0},
+                   {1, n, channels * size});
+      });
 }
 
 }  // namespace lanewise::LANEWISE_TIER
