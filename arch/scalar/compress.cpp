@@ -3,13 +3,12 @@
 namespace lanewise::scalar {
 namespace {
 
-/// The generic kernels pick out single elements, which is quicker for up to one in so many.
-constexpr Index sparse_ratio = 20;
-
 /// For each tile, either writes the `value(i)` that the mask selects, or calls
 /// `pick(first, mask, length, kept)`. Both return how many they kept.
 template <class U>
 Index compress_tiles(MaskSource mask, Index n, std::byte* out, auto value, auto pick) {
+  // The generic kernels pick out single elements, which is quicker for up to one in so many.
+  constexpr Index sparse_ratio = sizeof(U) >= 4 ? 8 : 20;
   Index kept = 0;
   bool is_sparse = true;
   Flags flags;
