@@ -14,7 +14,7 @@ endif()
 option(LANEWISE_BENCH "Build lanewise-bench" ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_OPENMP "Run large calls on OpenMP threads" ON)
 option(LANEWISE_FETCH "Download the dependencies that are not installed" ON)
-option(LANEWISE_UNITY "Compile each folder of sources as one translation unit" ON)
+option(LANEWISE_UNITY "Compile each layer as one translation unit" ON)
 option(LANEWISE_FUZZ "Build lanewise-fuzz, with Clang" OFF)
 include(CMakeDependentOption)
 cmake_dependent_option(LANEWISE_INSTALL "Install the library and its headers"

@@ -174,6 +174,7 @@ class InputList {
   const Source* as_run(Index n, Index first, Room<Runs>&& room = {}) const {
     Runs& runs = room.item;
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
+      // NOLINTNEXTLINE(performance-move-const-arg): the parameter binds to temporaries only.
       runs.sources[k] = inputs_[k].as_run(n, first, std::move(runs.repeats[k]));
     }
     return runs.sources.data();
