@@ -3,8 +3,6 @@
 // Compilers vectorise plain loops far better than emulated lanes. This tier's own kernels are such
 // loops over tiles, and pass conditions to each other as flags: bytes of 0 or 1.
 
-#include <algorithm>
-
 #include "kernels/simd/vector.hpp"
 
 namespace lanewise::scalar {

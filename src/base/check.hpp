@@ -9,6 +9,8 @@
 
 namespace lanewise::detail {
 
+constexpr bool is_float_dtype(DType dtype) { return dtype >= DType::f16 && dtype <= DType::f64; }
+
 /// A view or a mask under its name.
 struct Arg {
   Arg(Name called, const auto& view_or_mask)
@@ -48,8 +50,8 @@ class Check {
 
   [[gnu::always_inline]] void floating(const Arg& arg) const {
     using enum DType;
-    if (arg->type.dtype() >= f16 && arg->type.dtype() <= f64) return;
-    fail_dtype(arg, {f16, ", ", bf16, ", ", f32, " or ", f64});
+    if (!is_float_dtype(arg->type.dtype()))
+      fail_dtype(arg, {f16, ", ", bf16, ", ", f32, " or ", f64});
   }
 
   /// For lengths, offsets and labels.

@@ -4,7 +4,6 @@
 // stride.
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 

@@ -2,11 +2,11 @@
 
 // What an operator hands to the walk. Each kind of operand has the same members:
 //
-//   is_one_run(n)        whether a kernel can take its `n` elements where they lie
-//   bytes()              how much memory that run takes
-//   as_run(n, first)     that run, from element `first` on
-//   add_to(plan)         for a call that is more than one step
-//   traversal(plan, at)  a reader or a writer for one thread, from element `at` on
+//   is_one_run(n)          whether a kernel can take its `n` elements where they lie
+//   bytes()                how much memory that run takes
+//   as_run(n, first, row)  that run from element `first` on; under a `RowMask`, `row` move as one
+//   add_to(plan)           for a call that is more than one step
+//   traversal(plan, at)    a reader or a writer for one thread, from element `at` on
 
 #include <span>
 
@@ -52,10 +52,11 @@ class Input {
     return array_ != nullptr ? static_cast<Index>(array_->range_length / 8) : 0;
   }
 
-  [[gnu::always_inline]] Source as_run(Index n, Index first, Room<Repeats>&& repeats = {}) const {
-    if (array_ != nullptr && array_->size == n) return {array_->data + first * size_, size_};
+  [[gnu::always_inline]] Source as_run(Index n, Index first, Index row = 1,
+                                       Room<Repeats>&& repeats = {}) const {
+    if (array_ != nullptr && array_->size == n) return {array_->data + first * size_, row * size_};
     if (array_ == nullptr && bits_ == 0) return {element(), 0};
-    return repeated(element(), size_, repeats.item.data());
+    return repeated(element(), size_, repeats.item.data(), row);
   }
 
   void add_to(Plan& plan) {
@@ -175,7 +176,7 @@ class InputList {
     Runs& runs = room.item;
     for (std::size_t k = 0; k < inputs_.size(); ++k) {
       // NOLINTNEXTLINE(performance-move-const-arg): the parameter binds to temporaries only.
-      runs.sources[k] = inputs_[k].as_run(n, first, std::move(runs.repeats[k]));
+      runs.sources[k] = inputs_[k].as_run(n, first, 1, std::move(runs.repeats[k]));
     }
     return runs.sources.data();
   }
@@ -195,7 +196,9 @@ template <Plan::Role Role>
 struct MaskOperand : ArrayOperand<Role> {
   using ArrayOperand<Role>::ArrayOperand;
 
-  MaskSource as_run(Index /*n*/, Index first) const { return mask_run(*this->array_, first); }
+  MaskSource as_run(Index /*n*/, Index first, Index /*row*/ = 1) const {
+    return mask_run(*this->array_, first);
+  }
   MaskReader traversal(const Plan& plan, Index at) const {
     return {plan[this->operand_index_], at, plan.traffic};
   }
@@ -203,7 +206,22 @@ struct MaskOperand : ArrayOperand<Role> {
 
 using MaskInput = MaskOperand<Plan::Role::input>;
 /// For kernels that move elements of any size. A short row that shares one mask entry moves as one.
-using RowMask = MaskOperand<Plan::Role::row_mask>;
+struct RowMask : MaskOperand<Plan::Role::row_mask> {
+  using MaskOperand::MaskOperand;
+
+  /// How many consecutive elements share each entry, if the entries are one run. Otherwise 0.
+  Index row_length(const Shape& domain) const {
+    const Shape& own = array_->shape;
+    const int first = first_axis_ < 0 ? domain.size() - own.size() : first_axis_;
+    Index entries = 1;
+    Index row = array_->contiguous ? 1 : 0;
+    for (int i = 0; i < domain.size(); ++i) {
+      if (entries < array_->size && domain[i] != (i < first ? 1 : own[i - first])) return 0;
+      (entries < array_->size ? entries : row) *= domain[i];
+    }
+    return row;
+  }
+};
 
 /// A step gets an `OutputRun`.
 class Output : public ArrayOperand<Plan::Role::output> {
@@ -215,8 +233,8 @@ class Output : public ArrayOperand<Plan::Role::output> {
     return ArrayOperand::is_one_run(n) && !is_worth_aligning(array_->data, bytes());
   }
 
-  OutputRun as_run(Index /*n*/, Index first) const {
-    return {{element(first), element_bytes()}, element_bytes()};
+  OutputRun as_run(Index /*n*/, Index first, Index row = 1) const {
+    return {{element(first), row * element_bytes()}, row * element_bytes()};
   }
 
   Writer traversal(const Plan& plan, Index at) const {

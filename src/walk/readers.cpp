@@ -22,10 +22,10 @@ void copy_tile(Copy direction, const FoldedArray& array, Cursor<1>& cursor, Inde
   });
 }
 
-Source repeated(const std::byte* element, Index size, std::byte* copies) {
+Source repeated(const std::byte* element, Index size, std::byte* copies, Index row) {
   if (!is_lane_size(size)) return {element, 0};
   const std::uint64_t word = repeated_in_word(element, size);
-  for (Index line = 0; line < size; ++line) {
+  for (Index line = 0; line < (is_lane_size(row * size) ? row * size : size); ++line) {
     for (Index at = 0; at < cache_line; at += 8)
       std::memcpy(copies + line * cache_line + at, &word, 8);
   }

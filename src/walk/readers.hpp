@@ -7,8 +7,8 @@ namespace lanewise::detail {
 /// The copies of a repeated lane.
 struct alignas(cache_line) Repeats : std::array<std::byte, repeat_count * sizeof(std::uint64_t)> {};
 
-/// An element as a `Source` of stride 0. A lane's `repeat_count` copies go to `copies`.
-Source repeated(const std::byte* element, Index size, std::byte* copies);
+/// An element as a `Source` of stride 0. A lane, or a `row` of them, is repeated in `copies`.
+Source repeated(const std::byte* element, Index size, std::byte* copies, Index row = 1);
 
 /// The run of a mask, as a `Geometry` or folded, that starts `offset` entries past its first one.
 [[gnu::always_inline]] inline MaskSource mask_run(const auto& mask, Index offset) {

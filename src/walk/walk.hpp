@@ -20,6 +20,14 @@ namespace lanewise::detail {
          bytes < 2 * limits.bytes_per_thread && bytes < limits.memory_path_bytes;
 }
 
+/// The same test under a mask with an entry for each short row, such as a pixel.
+/// Returns the length of those rows if the call is a single step, and otherwise 0.
+Index row_of_one_step(const Geometry& domain, const RowMask& mask, const auto&... operands) {
+  if (!is_lane_size(domain.type.size()) || !is_one_step(domain, operands...)) return 0;
+  const Index row = mask.row_length(domain.shape);
+  return row <= repeat_count && domain.size > 0 ? row : 0;
+}
+
 [[gnu::noinline]] Index walk_range(const Plan& plan, Index first, Index n, auto step,
                                    const auto&... operands) {
   return traverse(n, step, operands.traversal(plan, first)...);
@@ -27,6 +35,10 @@ namespace lanewise::detail {
 
 [[gnu::noinline]] Index walk_by_plan(const Execution& execution, const Geometry& domain, auto step,
                                      auto... operands) {
+  if constexpr (requires { row_of_one_step(domain, operands...); }) {
+    if (const Index n = domain.size, row = row_of_one_step(domain, operands...); row != 0)
+      return take_step(step, n / row, operands.as_run(n, 0, row)...);
+  }
   Plan whole(domain, Plan::Order::memory);
   Plan::ScalarRows scalar_rows;
   (operands.add_to(whole), ...);

@@ -1,10 +1,5 @@
 #include "ops/copy/elements.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
 #include <span>
 
 #include "base/check.hpp"
@@ -13,8 +8,6 @@
 
 namespace lanewise::detail {
 namespace {
-
-bool is_float(DType dtype) { return dtype >= DType::f16 && dtype <= DType::f64; }
 
 template <class Stored, class Number = Stored>
 void widen_from(const std::byte* from, std::span<double> to) {
@@ -38,12 +31,9 @@ void widen(const std::byte* from, DType dtype, std::span<double> to) {
 
 /// The bits of a word that are not a float's sign. A word holds whole floats.
 std::uint64_t magnitude_bits(ElementType type) {
-  std::uint64_t signs = 0;
-  if (is_float(type.dtype())) {
-    const std::int64_t width = 8 * type.size();
-    for (std::int64_t bit = width - 1; bit < 64; bit += width) signs |= std::uint64_t{1} << bit;
-  }
-  return ~signs;
+  if (!is_float_dtype(type.dtype())) return UINT64_MAX;
+  const std::uint64_t magnitude = UINT64_MAX >> (65 - 8 * type.size());
+  return repeated_in_word(reinterpret_cast<const std::byte*>(&magnitude), type.size());
 }
 
 /// Stops at the first word that is not zero, which for a live row is nearly always its first.

@@ -1,6 +1,6 @@
 #include "kernels/prefetch.hpp"
 #include "lanewise/reverse.hpp"
-#include "ops/masks/counts.hpp"
+#include "walk/checked_values.hpp"
 #include "walk/patches.hpp"
 
 namespace lanewise {

@@ -9,8 +9,7 @@ namespace {
 Index check_arguments(const LossCall& call, const Arg& labels, const std::optional<View>& weights) {
   const Shape& shape = call.x->shape;
   if (shape.empty()) call.check.fail_shape(call.x, {"a last axis of classes"});
-  Shape leading;
-  for (int i = 0; i + 1 < shape.size(); ++i) leading.push_back(shape[i]);
+  const Shape leading(std::span(shape.begin(), shape.end() - 1));
   const Index classes = shape[leading.size()];
 
   call.check.i32_or_i64(labels);

@@ -26,10 +26,8 @@ void LossCall::check_options(const Arg& items) const {
   }
   if (grad_) {
     const Arg grad("grad", *grad_);
-    check.same_type(grad, x);
     check.same_shape(grad, x);
-    check.writable(grad);
-    check.apart_or_same(grad, x);
+    check.output_for(grad, x);
     items->type == x->type ? void(check.apart_or_same(grad, items)) : check.apart(grad, items);
   }
   if (each_) {

@@ -1,6 +1,6 @@
 #include "lanewise/mask_ops.hpp"
 
-#include "ops/masks/counts.hpp"
+#include "walk/checked_values.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {

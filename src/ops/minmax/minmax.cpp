@@ -79,12 +79,10 @@ class ExtremumCall {
   }
 
   [[gnu::always_inline]] void walk_outputs(auto step, const auto& first) const {
-    if (!options_.winner) {
-      walk(options_.execution, out_.array, step, first, Output(out_.array));
-    } else {
-      walk(options_.execution, out_.array, step, first, Output(out_.array),
-           Output(Access::geometry(*options_.winner)));
-    }
+    const Output best(out_.array);
+    if (!options_.winner) return void(walk(options_.execution, out_.array, step, first, best));
+    walk(options_.execution, out_.array, step, first, best,
+         Output(Access::geometry(*options_.winner)));
   }
 
   static constexpr Index tile = 1024;

@@ -1,6 +1,6 @@
 #include "lanewise/minmax.hpp"
 
-#include "ops/masks/counts.hpp"
+#include "walk/checked_values.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -9,31 +9,14 @@ using namespace detail;
 
 namespace {
 
-/// The least range that holds some arrays, so that one outside it need not be held against each.
-class Hull {
- public:
-  /// Returns whether the array may overlap one that was added before.
-  bool add(const Geometry& array) {
-    // In bytes, where no sum wraps around.
-    const std::uint64_t begin = array.range_begin / 8;
-    const std::uint64_t end = begin + array.range_length / 8;
-    const bool meets = begin < end_ && begin_ < end;
-    begin_ = std::min(begin_, begin);
-    end_ = std::max(end_, end);
-    return meets;
-  }
-
- private:
-  std::uint64_t begin_ = UINT64_MAX;
-  std::uint64_t end_ = 0;
-};
-
 /// Returns the output that is `grad` itself, which has to be written last, or else -1.
 Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
                     const Items<MutableView>& outs) {
   if (outs.size() == 0) check.fail("outs", {"is empty"}, {"one for each input"});
   Index same_as_grad = -1;
-  Hull hull;
+  // An output outside the bytes that the earlier ones span need not be held against each of them.
+  std::uint64_t lowest = UINT64_MAX;
+  std::uint64_t highest = 0;
   for (Index k = 0; k < outs.size(); ++k) {
     Room<MutableView> made;
     const Arg out({"outs", k}, outs.at(k, made));
@@ -42,11 +25,14 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
     check.writable(out);
     check.apart(out, winner);
     if (check.apart_or_same(out, grad)) same_as_grad = k;
-    if (!hull.add(out.array)) continue;
-    for (Index earlier = 0; earlier < k; ++earlier) {
+    const std::uint64_t begin = out->range_begin / 8;
+    const std::uint64_t end = begin + out->range_length / 8;
+    for (Index earlier = 0; begin < highest && lowest < end && earlier < k; ++earlier) {
       Room<MutableView> other;
       check.apart(out, {{"outs", earlier}, outs.at(earlier, other)});
     }
+    lowest = std::min(lowest, begin);
+    highest = std::max(highest, end);
   }
   return same_as_grad;
 }

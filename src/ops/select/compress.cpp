@@ -2,9 +2,8 @@
 
 #include "lanewise/compress.hpp"
 
-#include "lanewise/mask_ops.hpp"
-#include "ops/masks/counts.hpp"
 #include "ops/select/selection.hpp"
+#include "walk/checked_values.hpp"
 #include "walk/compacted.hpp"
 
 namespace lanewise {

@@ -1,7 +1,7 @@
 #include "lanewise/expand.hpp"
 
-#include "ops/masks/counts.hpp"
 #include "ops/select/selection.hpp"
+#include "walk/checked_values.hpp"
 #include "walk/compacted.hpp"
 
 namespace lanewise {

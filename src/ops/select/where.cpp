@@ -36,10 +36,8 @@ void masked_fill(const View& x, const Mask& mask, const Operand& value, const Mu
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
-  check.writable(result);
+  check.output_for(result, input);
   check.feeds(selects, result);
-  check.same_type(input, result);
-  check.feeds(input, result);
   select(selects, fill_for(check, "value", value, result), Input(input.array), result,
          options.execution);
 }

@@ -1,4 +1,4 @@
-#include "ops/masks/counts.hpp"
+#include "walk/checked_values.hpp"
 
 #include "walk/compacted.hpp"
 
