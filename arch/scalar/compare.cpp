@@ -73,13 +73,13 @@ Index count_in_interval(Source x, Interval interval, Index n) {
 }  // namespace
 
 constinit const slot::less generic::less =
-    by_dtype([]<class T>() { return &compare<ValueOf<T>, ElementOrder<T>::less>; });
+    by_dtype<time64>([]<class T>() { return &compare<ValueOf<T>, ElementOrder<T>::less>; });
 
 constinit const slot::less_equal generic::less_equal =
-    by_dtype([]<class T>() { return &compare<ValueOf<T>, ElementOrder<T>::less_equal>; });
+    by_dtype<time64>([]<class T>() { return &compare<ValueOf<T>, ElementOrder<T>::less_equal>; });
 
 // Integers of either sign share a kernel.
-constinit const slot::equal generic::equal = by_dtype([]<class T>() {
+constinit const slot::equal generic::equal = by_dtype<time64>([]<class T>() {
   using Shared = std::conditional_t<is_float<T>, T, UintOf<T>>;
   return &compare<ValueOf<Shared>, ElementOrder<Shared>::equal>;
 });

@@ -1,5 +1,6 @@
 // Stands in for kernels/minmax/minmax.cpp.
 
+#include "kernels/minmax/table.hpp"
 #include "order.hpp"
 
 namespace lanewise::scalar {
@@ -65,16 +66,15 @@ template <class U>
 }
 
 template <class T, bool Max, Nan Rule>
-void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
-  reduce_inputs<UintOf<T>>(inputs, count, n, out, winner, keep_better<T, Max, Rule>);
-}
+struct Extrema {
+  static void run(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
+    reduce_inputs<UintOf<T>>(inputs, count, n, out, winner, keep_better<T, Max, Rule>);
+  }
+};
 
 }  // namespace
 
-constexpr auto pick_extremum = []<class T, bool Max, Nan Rule>() {
-  return &extremum<T, Max, Rule>;
-};
-constinit const slot::minimum generic::minimum = by_dtype_and_nan<false>(pick_extremum);
-constinit const slot::maximum generic::maximum = by_dtype_and_nan<true>(pick_extremum);
+constinit const slot::minimum generic::minimum = extremum_table<Extrema, false>();
+constinit const slot::maximum generic::maximum = extremum_table<Extrema, true>();
 
 }  // namespace lanewise::scalar

@@ -6,9 +6,10 @@
 
 namespace lanewise::scalar {
 
-/// Halves travel as their bits.
+/// Halves and times travel as their bits.
 template <class T>
-using ValueOf = std::conditional_t<std::is_arithmetic_v<T>, T, u16>;
+using ValueOf = std::conditional_t<std::is_arithmetic_v<T>, T,
+                                   std::conditional_t<sizeof(T) == 2, u16, std::int64_t>>;
 
 template <class T>
 struct ElementOrder {
@@ -16,6 +17,14 @@ struct ElementOrder {
   static bool less_equal(T a, T b) { return a <= b; }
   static bool equal(T a, T b) { return a == b; }
   static bool is_number(T x) { return equal(x, x); }
+};
+
+template <>
+struct ElementOrder<time64> {
+  static bool less(std::int64_t a, std::int64_t b) { return is_number(a) && a < b; }
+  static bool less_equal(std::int64_t a, std::int64_t b) { return is_number(a) && a <= b; }
+  static bool equal(std::int64_t a, std::int64_t b) { return is_number(a) && a == b; }
+  static bool is_number(std::int64_t x) { return x != time64::nat; }
 };
 
 template <std::int16_t Infinity>

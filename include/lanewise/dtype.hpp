@@ -26,9 +26,33 @@ struct LANEWISE_API bfloat16 {
   explicit operator float() const noexcept;
 };
 
+/// A date or a duration as a count of some unit, like NumPy's datetime64 and timedelta64.
+struct time64 {
+  /// "Not a time", which is to times what NaN is to floats.
+  static constexpr std::int64_t nat = INT64_MIN;
+
+  std::int64_t ticks;
+};
+
 /// `opaque` elements have a size and no meaning: calls that only move data take them, and keep
-/// every bit.
-enum class DType { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, opaque };
+/// every bit. `time64` elements also compare, and have a minimum and a maximum.
+enum class DType {
+  boolean,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  opaque,
+  time64
+};
 
 /// A dtype and its size. Converts from any `DType`; `opaque(size)` makes the opaque ones.
 class ElementType {
@@ -48,7 +72,7 @@ class ElementType {
     if (dtype == boolean || dtype == i8 || dtype == u8) return 1;
     if (dtype == i16 || dtype == u16 || dtype == f16 || dtype == bf16) return 2;
     if (dtype == i32 || dtype == u32 || dtype == f32) return 4;
-    if (dtype == i64 || dtype == u64 || dtype == f64) return 8;
+    if (dtype == i64 || dtype == u64 || dtype == f64 || dtype == DType::time64) return 8;
     return 0;
   }
 
@@ -78,6 +102,7 @@ consteval ElementType deduce_element_type() {
   if (std::is_same_v<T, char> || std::is_same_v<T, std::byte>) return DType::u8;
   if (std::is_same_v<T, float16>) return DType::f16;
   if (std::is_same_v<T, bfloat16>) return DType::bf16;
+  if (std::is_same_v<T, time64>) return DType::time64;
 #if defined(__FLT16_MAX__) && (defined(__clang__) || __GNUC__ >= 13 || defined(__SSE2__))
   if (std::is_same_v<T, _Float16>) return DType::f16;
 #endif
@@ -99,8 +124,8 @@ consteval ElementType deduce_element_type() {
 }  // namespace detail
 
 /// The element type of a C++ type. `char` and `std::byte` are u8 on every platform, and the
-/// compiler's own half types are f16 and bf16. Any class but `float16` and `bfloat16` is opaque,
-/// another library's half type too.
+/// compiler's own half types are f16 and bf16. Any class but `float16`, `bfloat16` and `time64` is
+/// opaque, another library's half type too.
 template <detail::Storable T>
 inline constexpr ElementType element_type_of = detail::deduce_element_type<std::remove_cv_t<T>>();
 

@@ -54,8 +54,10 @@ enum {
   LW_BF16,
   LW_F32,
   LW_F64,
-  LW_OPAQUE, /**< Elements of `opaque_size` bytes. */
-  LW_BIT     /**< Only in an `lw_mask`: low bit first, with strides in bits. */
+  LW_OPAQUE,         /**< Elements of `opaque_size` bytes. */
+  LW_BIT,            /**< Only in an `lw_mask`: low bit first, with strides in bits. */
+  LW_BIT_HIGH_FIRST, /**< The same with the high bit first. */
+  LW_TIME64          /**< int64 ticks, of which the lowest is "not a time". */
 };
 
 /** Borrows an array. A call writes through the views that it names as outputs. */
@@ -71,8 +73,10 @@ typedef struct lw_view {
 
 /** Borrows a mask. A set entry selects. */
 typedef struct lw_mask {
-  lw_view view;       /**< `LW_BOOL` or `LW_U8`, where any non-zero byte is set, or `LW_BIT`. */
-  int64_t bit_offset; /**< For `LW_BIT`: how far past `view.data` the first entry lies. */
+  /** Bits, or `LW_BOOL` or `LW_U8`, where any non-zero byte is set. An input may also be of other
+   * integers that are all 0 or 1. */
+  lw_view view;
+  int64_t bit_offset; /**< For bits: how far past `view.data` the first entry lies. */
   bool inverted;      /**< For inputs: read it the other way round. */
 } lw_mask;
 

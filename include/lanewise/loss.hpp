@@ -94,7 +94,7 @@ LANEWISE_API Loss smooth_l1(const View& x, const View& target, const SmoothL1Opt
 /// target that is NaN or outside [0, 1] is an error.
 LANEWISE_API Loss bce(const View& x, const View& target, const LossOptions& options = {});
 
-/// -weight[label] x[label], for log-probabilities [..., C] and i32 or i64 labels [...]. A counted
+/// -weight[label] x[label], for log-probabilities [..., C] and integer labels [...]. A counted
 /// label outside [0, C) is an error.
 LANEWISE_API Loss nll(const View& x, const View& labels, const NllOptions& options = {});
 

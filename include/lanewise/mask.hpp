@@ -19,7 +19,8 @@ concept HiddenBools = std::same_as<typename Range::value_type, bool> && !Contigu
 
 /// Borrows a mask for reading. In every function a set entry selects.
 ///
-/// Made from an array of bool or u8, where any non-zero byte is set, or from `Bits`.
+/// Made from `Bits`, or from an array of bool or u8, where any non-zero byte is set. An array of
+/// any other integers is a mask too, but a call refuses it if it holds anything but 0 and 1.
 class LANEWISE_API Mask {
  public:
   /// Throws `Error` for any other dtype.
@@ -45,6 +46,11 @@ class LANEWISE_API Mask {
  private:
   friend detail::Access;
   friend class Bits;
+  friend class MutableBits;
+  friend class MutableMask;
+
+  void require_bytes() const;
+  void put_high_bit_first() noexcept;
 
   Mask(const void* data, const Shape& shape, std::int64_t offset, const Strides* strides)
       : geometry_(data, offset, shape, strides) {}
@@ -67,6 +73,14 @@ class Bits : public Mask {
     inverse.geometry_.inverted = !geometry_.inverted;
     return inverse;
   }
+
+  /// The same memory, with the bits of each byte counted from the highest, as `np.packbits` and
+  /// images of one bit a pixel have them.
+  Bits high_bit_first() const noexcept {
+    Bits mirrored = *this;
+    mirrored.put_high_bit_first();
+    return mirrored;
+  }
 };
 
 /// `Bits` for writing. Bits outside the range written keep their value.
@@ -77,17 +91,25 @@ class MutableBits : public Bits {
 
   MutableBits(void* data, const Shape& shape, std::int64_t offset, const Strides& strides)
       : Bits(data, shape, offset, strides) {}
+
+  MutableBits high_bit_first() const noexcept {
+    MutableBits mirrored = *this;
+    mirrored.put_high_bit_first();
+    return mirrored;
+  }
 };
 
 /// Borrows a mask for writing: `MutableBits`, or an array of bool or u8, which gets 0 or 1.
 class MutableMask : public Mask {
  public:
   MutableMask(const MutableBits& bits) : Mask(bits) {}
-  MutableMask(const MutableView& bytes) : Mask(bytes) {}
+  MutableMask(const MutableView& bytes) : Mask(bytes) { require_bytes(); }
 
   template <detail::WritableRange Range>
   MutableMask(Range&& bytes)  // NOLINT(bugprone-forwarding-reference-overload): constrained
-      : Mask(View(bytes)) {}
+      : Mask(View(bytes)) {
+    require_bytes();
+  }
 
   MutableMask(const detail::HiddenBools auto&) = delete;  // Use a std::vector<std::uint8_t>.
 };

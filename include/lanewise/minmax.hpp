@@ -26,8 +26,8 @@ enum class Nan {
 
 struct MinMaxOptions {
   Nan nan = Nan::propagate;
-  /// Gets the index of the input that supplied each element. It has the output's shape, and is u8
-  /// (up to 256 inputs) or i32.
+  /// Gets the index of the input that supplied each element. It has the output's shape, and any
+  /// integer dtype that holds the last index. One of a single byte is the fastest.
   std::optional<MutableView> winner{};
   Execution execution{};
 };
@@ -128,8 +128,8 @@ class Outputs {
 /// The element-wise minimum of one or more inputs, in one pass over memory. Each result is an
 /// input's element, bit for bit; the earliest input wins a tie, and +0 ties with -0.
 ///
-/// Arrays have `out`'s dtype and broadcast to it. A scalar is rounded to a float dtype, and must
-/// fit an integer one exactly. Works in place.
+/// Arrays have `out`'s dtype and broadcast to it. A scalar is rounded to a float dtype. It must
+/// fit an integer one exactly, unless it lies so far out that it never wins. Works in place.
 LANEWISE_API void minimum(const Operands& inputs, const MutableView& out,
                           const MinMaxOptions& options = {});
 
@@ -138,7 +138,7 @@ LANEWISE_API void maximum(const Operands& inputs, const MutableView& out,
                           const MinMaxOptions& options = {});
 
 /// The gradient of `minimum` and `maximum`: `outs[k]` gets `grad` where `winner` is k, and zero
-/// bytes elsewhere. `winner` is u8 or i32, and a value that names no output is an error. The
+/// bytes elsewhere. `winner` holds integers, and one that names no output is an error. The
 /// outputs have its shape and `grad`'s dtype; `grad` broadcasts, and may be one of them.
 LANEWISE_API void route(const View& winner, const View& grad, const Outputs& outs,
                         const Options& options = {});

@@ -13,7 +13,8 @@ namespace lanewise {
 /// A number, held exactly as an int64, a uint64 or a double.
 ///
 /// Against a float array it is rounded to that type. An integer array is compared with its exact
-/// value: `u8 < 300` holds everywhere, and `i32 < 2.5` means `<= 2`.
+/// value: `u8 < 300` holds everywhere, and `i32 < 2.5` means `<= 2`. Against times it counts ticks,
+/// and a NaN is NaT.
 class Scalar {
  public:
   using Value = std::variant<std::int64_t, std::uint64_t, double>;
@@ -23,6 +24,7 @@ class Scalar {
   constexpr Scalar(double value) noexcept : value_(value) {}
   Scalar(float16 value) noexcept : Scalar(static_cast<float>(value)) {}
   Scalar(bfloat16 value) noexcept : Scalar(static_cast<float>(value)) {}
+  constexpr Scalar(time64 value) noexcept : value_(value.ticks) {}
 
   constexpr const Value& value() const noexcept { return value_; }
 

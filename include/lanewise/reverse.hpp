@@ -18,7 +18,7 @@ struct ReverseSequencesOptions {
 };
 
 /// Reverses the first `lengths[b]` steps of each sequence b, and copies its padding. `lengths` is
-/// 1-D, i32 or i64, and each is from 0 to the number of steps. Works in place.
+/// 1-D, of any integer dtype, and each is from 0 to the number of steps. Works in place.
 LANEWISE_API void reverse_sequences(const View& x, const View& lengths, const MutableView& out,
                                     const ReverseSequencesOptions& options = {});
 

@@ -21,7 +21,7 @@ enum class SequenceMode {
 };
 
 struct SequenceMaskOptions {
-  /// One length or centre for each row, i32 or i64. `sequence` and `window` need it.
+  /// One length or centre for each row, as integers. `sequence` and `window` need it.
   std::optional<View> positions{};
   /// The first axis of the columns; the axes before it are the rows.
   int axis = 1;
@@ -40,7 +40,7 @@ struct SequenceMaskOptions {
 LANEWISE_API void sequence_mask(const View& x, SequenceMode mode, const MutableView& out,
                                 const SequenceMaskOptions& options = {});
 
-/// `offset`, `starts` and `lengths` are integers, or i32 or i64 arrays aligned from axis 0: [B] on
+/// `offset`, `starts` and `lengths` are integers, or arrays of them aligned from axis 0: [B] on
 /// [B, H, Q, K] is per batch, never per head. An absent bound is no bound.
 struct BandMaskOptions {
   std::optional<std::int64_t> left{};

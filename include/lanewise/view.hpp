@@ -35,6 +35,7 @@ struct LANEWISE_API Geometry {
   bool contiguous = true;
   bool packed = false;
   bool inverted = false;
+  bool high_bit_first = false;
   std::uint8_t first_bit = 0;
 };
 
@@ -56,8 +57,9 @@ concept WritableRange =
 /// Borrows an array of rank 0 to 8 for reading. Transposed, pitched, reversed and broadcast layouts
 /// all work, in logical row-major order.
 ///
-/// The constructors throw `Error` for a negative extent, a size that overflows, an element that is
-/// not aligned to its own size (opaque ones aside), or a null pointer to a non-empty array.
+/// The constructors throw `Error` for a negative extent, a size that overflows, a null pointer to a
+/// non-empty array, or a stride that is shorter than a number and so cannot be in bytes. Elements
+/// need no alignment.
 class View {
  public:
   /// Contiguous, row-major.

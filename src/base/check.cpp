@@ -83,7 +83,7 @@ void Check::writable_strided(const Arg& out) const {
 
 bool Check::same_view(const Geometry& a, const Geometry& b) {
   if (a.data != b.data || a.first_bit != b.first_bit || a.packed != b.packed ||
-      a.type.size() != b.type.size() || a.size != b.size) {
+      a.high_bit_first != b.high_bit_first || a.type.size() != b.type.size() || a.size != b.size) {
     return false;
   }
   if (a.contiguous && b.contiguous) return true;

@@ -4,7 +4,7 @@
 
 #include "base/access.hpp"
 #include "base/fault.hpp"
-#include "base/index.hpp"
+#include "base/integers.hpp"
 #include "lanewise/runtime.hpp"
 
 namespace lanewise::detail {
@@ -45,7 +45,13 @@ class Check {
   }
 
   [[gnu::always_inline]] void numeric(const Arg& arg) const {
-    if (arg->type.dtype() == DType::opaque) fail_dtype(arg, {"a bool, integer or float dtype"});
+    if (arg->type.dtype() >= DType::opaque) fail_dtype(arg, {"a bool, integer or float dtype"});
+  }
+
+  /// For the calls that only compare elements.
+  [[gnu::always_inline]] void ordered(const Arg& arg) const {
+    if (arg->type.dtype() == DType::opaque)
+      fail_dtype(arg, {"a bool, integer, float or time dtype"});
   }
 
   [[gnu::always_inline]] void floating(const Arg& arg) const {
@@ -54,8 +60,12 @@ class Check {
       fail_dtype(arg, {f16, ", ", bf16, ", ", f32, " or ", f64});
   }
 
-  /// For lengths, offsets and labels.
-  void i32_or_i64(const Arg& arg) const { either_type(arg, DType::i32, DType::i64); }
+  /// For lengths, positions, labels and winners.
+  [[gnu::always_inline]] void integer(const Arg& arg) const {
+    if (!is_integer_dtype(arg->type.dtype())) fail_dtype(arg, {"an integer dtype"});
+  }
+
+  void i32_or_i64(const Arg& arg) const { integer(arg); }
 
   [[gnu::always_inline]] void either_type(const Arg& arg, DType one, DType other) const {
     if (arg->type.dtype() != one && arg->type.dtype() != other)

@@ -36,13 +36,24 @@ inline std::uint64_t repeated_in_word(const std::byte* element, Index size) {
   return size == 4 ? spread(std::uint32_t{}) : spread(std::uint64_t{});
 }
 
-/// An element of a u8, i32 or i64 array.
+/// An element of an i32 or i64 array.
 inline Index read_integer(const std::byte* element, Index size) {
   const auto read = [&]<class Int>(Int value) {
     std::memcpy(&value, element, sizeof value);
     return Index{value};
   };
-  return size == 8 ? read(std::int64_t{}) : size == 4 ? read(std::int32_t{}) : read(std::uint8_t{});
+  return size == 8 ? read(std::int64_t{}) : read(std::int32_t{});
+}
+
+/// An integer of any width that a check has found to be from 0 to `highest`. It is held to that
+/// range once more, since another thread may have changed it.
+inline Index read_checked(const std::byte* element, Index size, Index highest) {
+  const auto read = [&]<class Uint>(Uint value) {
+    std::memcpy(&value, element, sizeof value);
+    return static_cast<Index>(std::min<std::uint64_t>(value, highest));
+  };
+  if (size >= 4) return size == 8 ? read(std::uint64_t{}) : read(std::uint32_t{});
+  return size == 2 ? read(std::uint16_t{}) : read(std::uint8_t{});
 }
 
 }  // namespace lanewise::detail

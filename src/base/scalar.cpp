@@ -27,6 +27,8 @@ std::uint64_t infinity_of(DType dtype) {
 std::uint64_t sign_bit(ElementType type) { return std::uint64_t{1} << (8 * type.size() - 1); }
 
 Range integer_range(ElementType type) {
+  if (type == DType::boolean) return {0, 1};
+  if (type == DType::time64) return {time64::nat + 1, INT64_MAX};
   const Wide half = sign_bit(type);
   const bool is_signed = type.dtype() >= DType::i8 && type.dtype() <= DType::i64;
   return is_signed ? Range{-half, half - 1} : Range{0, 2 * half - 1};
@@ -66,6 +68,12 @@ Range equal_float_keys(const Scalar& scalar, ElementType type) {
   return {key, key};
 }
 
+/// Whether a scalar is NaN, or NaT against times.
+bool is_missing(const Scalar& scalar, ElementType type) {
+  return std::isnan(as_double(scalar)) ||
+         (type == DType::time64 && scalar.value() == Scalar(time64::nat).value());
+}
+
 Range satisfying(Compare op, Range equal, Range all) {
   if (op == Compare::less) return {all.low, equal.low - 1};
   if (op == Compare::less_equal) return {all.low, equal.high};
@@ -84,15 +92,25 @@ Interval interval_of(Compare op, const Scalar& value, ElementType type) {
   const Wide infinity = infinity_of(type.dtype());
   const Range all = infinity != 0 ? Range{~infinity, infinity} : integer_range(type);
   Range keys = nothing;
-  if (!std::isnan(as_double(value))) {
+  if (!is_missing(value, type)) {
     keys =
         satisfying(op, infinity != 0 ? equal_float_keys(value, type) : equal_integers(value), all);
     keys = {std::max(keys.low, all.low), std::min(keys.high, all.high)};
+    if (type == DType::boolean && keys.low <= 1 && keys.high == 1)
+      keys.high = UINT8_MAX;  // any non-zero byte is 1
   }
   const bool inverted = op == Compare::not_equal;
   if (keys.low > keys.high) return {0, ~std::uint64_t{0}, !inverted};
   return {static_cast<std::uint64_t>(keys.low), static_cast<std::uint64_t>(keys.high - keys.low),
           inverted};
+}
+
+std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper) {
+  if (type.dtype() > DType::u64 || std::isnan(as_double(value))) return {};
+  const Range all = integer_range(type);
+  const Range equal = equal_integers(value);
+  if (upper ? equal.low <= all.high : equal.high >= all.low) return {};
+  return static_cast<std::uint64_t>(upper ? all.high : all.low);
 }
 
 std::uint64_t encode(const Check& check, Name name, const Scalar& value, ElementType type,
@@ -110,7 +128,9 @@ std::uint64_t encode(const Check& check, Name name, const Scalar& value, Element
     }
     return bits;
   }
-  const Range all = type == DType::boolean ? Range{0, 1} : integer_range(type);
+  if (type == DType::time64 && is_missing(value, type))
+    return static_cast<std::uint64_t>(time64::nat);
+  const Range all = integer_range(type);
   const Range equal = std::isnan(as_double(value)) ? nothing : equal_integers(value);
   if (equal.low != equal.high || equal.low < all.low || equal.low > all.high) {
     check.fail(name,

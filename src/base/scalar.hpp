@@ -2,6 +2,8 @@
 
 // What a scalar means against an array of some dtype.
 
+#include <optional>
+
 #include "base/check.hpp"
 #include "base/interval.hpp"
 #include "lanewise/compare.hpp"
@@ -12,6 +14,9 @@ double as_double(const Scalar& scalar);
 
 /// The elements x for which `x op value` holds.
 Interval interval_of(Compare op, const Scalar& value, ElementType type);
+
+/// The bits of the `upper` or the lower limit of an integer dtype, if `value` lies beyond it.
+std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper);
 
 /// What becomes of a finite scalar that is too large for a float dtype.
 enum class Overflow { error, infinity };

@@ -3,6 +3,7 @@
 #include "lanewise/view.hpp"
 
 #include <array>
+#include <cstdlib>
 
 #include "base/check.hpp"
 #include "lanewise/mask.hpp"
@@ -67,24 +68,20 @@ Geometry::Geometry(const void* first, ElementType element, const Shape& extents,
                    const Strides* steps)
     : data(static_cast<const std::byte*>(first)), type(element), shape(extents) {
   const Check check("View");
-  if (type.dtype() < DType::boolean || type.dtype() > DType::opaque) {
+  if (type.dtype() < DType::boolean || type.dtype() > DType::time64) {
     check.fail_value("dtype", static_cast<int>(type.dtype()), {"to be one of its named values"});
   }
   if (type.size() <= 0 || type.size() > size_limit) {
     check.fail_value("the element size", type.size(), {"to be from 1 to 2^58"});
   }
   measure(check, *this, steps);
-  if (size == 0 || type.dtype() == DType::opaque) return;
+  if (contiguous || type.dtype() == DType::opaque) return;
 
-  const Index misaligned = type.size() - 1;
-  if ((reinterpret_cast<std::intptr_t>(data) & misaligned) != 0) {
-    check.fail("data",
-               {"is misaligned: ", type, " needs an address that is a multiple of ", type.size()});
-  }
-  for (int i = 0; !contiguous && i < shape.size(); ++i) {
-    if (shape[i] > 1 && (strides[i] & misaligned) != 0) {
-      check.fail("strides", {strides, " are misaligned: they count bytes, and ", type,
-                             " needs multiples of ", type.size()});
+  // Numbers that overlap each other come from strides that count elements.
+  for (int i = 0; i < shape.size(); ++i) {
+    if (shape[i] > 1 && strides[i] != 0 && std::abs(strides[i]) < type.size()) {
+      check.fail("strides",
+                 {strides, " are too short: they count bytes, and ", type, " takes ", type.size()});
     }
   }
 }
@@ -125,12 +122,32 @@ std::string list_to_string(std::span<const std::int64_t> values) {
 }  // namespace detail
 
 Mask::Mask(const View& bytes) : geometry_(bytes.geometry_) {
-  detail::Check("Mask").either_type({"the mask", bytes}, DType::boolean, DType::u8);
+  if (bytes.dtype() <= DType::u64) return;
+  const char* const advice =
+      detail::is_float_dtype(bytes.dtype())
+          ? "; for a float mask of 0 and 1 pass mask != 0, and for an additive one mask == 0"
+          : "";
+  detail::Check("Mask").fail_dtype({"the mask", bytes},
+                                   {ElementType(DType::boolean), " or an integer dtype", advice});
+}
+
+void Mask::require_bytes() const {
+  detail::Check("Mask").either_type({"the mask", *this}, DType::boolean, DType::u8);
+}
+
+void Mask::put_high_bit_first() noexcept {
+  geometry_.high_bit_first = true;
+  if (geometry_.size == 0) return;
+  // The first and the last entries now lie at the other end of their bytes.
+  const std::uint64_t before = geometry_.range_begin % 8;
+  geometry_.range_begin -= before;
+  geometry_.range_length = (before + geometry_.range_length + 7) / 8 * 8;
 }
 
 std::string to_string(ElementType type) {
   static constexpr std::array names{"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
                                     "u32",  "u64", "f16", "bf16", "f32", "f64"};
+  if (type == DType::time64) return "time64";
   const auto index = static_cast<std::size_t>(type.dtype());
   return index < names.size() ? names[index] : "opaque[" + std::to_string(type.size()) + "]";
 }

@@ -12,10 +12,16 @@ using detail::converting;
 static_assert(LW_MAX_RANK == max_rank);
 static_assert(LW_OPAQUE - LW_BOOL == static_cast<int>(DType::opaque));
 
+bool holds_bits(const lw_view& view) {
+  return view.dtype == LW_BIT || view.dtype == LW_BIT_HIGH_FIRST;
+}
+
 ElementType type_of(const lw_view& view, Name name) {
+  if (view.dtype == LW_TIME64) return DType::time64;
   if (view.dtype < LW_BOOL || view.dtype > LW_OPAQUE) {
-    const auto got = view.dtype == LW_BIT ? detail::Part("LW_BIT") : detail::Part(view.dtype);
-    refuse(name, {"has dtype ", got}, {"one from LW_BOOL to LW_OPAQUE"}, Error::Kind::dtype);
+    const char* const bits = view.dtype == LW_BIT ? "LW_BIT" : "LW_BIT_HIGH_FIRST";
+    refuse(name, {"has dtype ", holds_bits(view) ? detail::Part(bits) : detail::Part(view.dtype)},
+           {"one from LW_BOOL to LW_OPAQUE, or LW_TIME64"}, Error::Kind::dtype);
   }
   if (view.dtype == LW_OPAQUE) return opaque(view.opaque_size);
   return static_cast<DType>(view.dtype - LW_BOOL);
@@ -39,17 +45,19 @@ auto with_layout(const lw_view& view, Name name, Construct construct) {
 }
 
 MutableBits bits_of(const lw_mask& mask, Name name) {
-  if (mask.view.dtype != LW_BIT) refuse(name, {"needs dtype LW_BIT"}, {}, Error::Kind::dtype);
+  if (!holds_bits(mask.view)) refuse(name, {"needs dtype LW_BIT"}, {}, Error::Kind::dtype);
   return with_layout(mask.view, name, [&](const Shape& shape, const auto&... strides) {
-    return MutableBits(const_cast<void*>(mask.view.data), shape, mask.bit_offset, strides...);
+    const MutableBits bits(const_cast<void*>(mask.view.data), shape, mask.bit_offset, strides...);
+    return mask.view.dtype == LW_BIT ? bits : bits.high_bit_first();
   });
 }
 
-MutableMask bits_or_bytes_of(const lw_mask& mask, Name name) {
-  if (mask.view.dtype == LW_BIT) return bits_of(mask, name);
+template <class AnyMask>
+AnyMask bits_or_bytes_of(const lw_mask& mask, Name name) {
+  if (holds_bits(mask.view)) return bits_of(mask, name);
   if (mask.bit_offset != 0) refuse(name, {"has a bit_offset, which only dtype LW_BIT takes"});
   const MutableView bytes = to_view(&mask.view, name);
-  return converting(name, [&] { return MutableMask(bytes); });
+  return converting(name, [&] { return AnyMask(bytes); });
 }
 
 const lw_mask& output(const lw_mask* mask, Name name) {
@@ -74,7 +82,8 @@ std::optional<MutableView> to_optional_view(const lw_view* view, Name name) {
 lw_view from_view(const View& view) noexcept {
   lw_view result{};
   result.data = view.data();
-  result.dtype = LW_BOOL + static_cast<int>(view.dtype());
+  result.dtype =
+      view.dtype() == DType::time64 ? LW_TIME64 : LW_BOOL + static_cast<int>(view.dtype());
   result.rank = view.rank();
   std::copy(view.shape().begin(), view.shape().end(), result.shape);
   std::copy(view.strides().begin(), view.strides().end(), result.strides);
@@ -84,7 +93,7 @@ lw_view from_view(const View& view) noexcept {
 }
 
 Mask to_mask(const lw_mask* mask, Name name) {
-  const Mask plain = bits_or_bytes_of(required(mask, name), name);
+  const Mask plain = bits_or_bytes_of<Mask>(required(mask, name), name);
   return mask->inverted ? ~plain : plain;
 }
 
@@ -94,7 +103,7 @@ Bits to_bits(const lw_mask* mask, Name name) {
 }
 
 MutableMask to_output_mask(const lw_mask* mask, Name name) {
-  return bits_or_bytes_of(output(mask, name), name);
+  return bits_or_bytes_of<MutableMask>(output(mask, name), name);
 }
 
 MutableBits to_output_bits(const lw_mask* mask, Name name) {

@@ -40,10 +40,10 @@ struct BySize {
   }
 };
 
-/// An entry for each dtype but opaque.
+/// An entry for each dtype. That of opaque is empty.
 template <class Entry>
 struct ByDType {
-  std::array<Entry, static_cast<std::size_t>(DType::opaque)> entries;
+  std::array<Entry, static_cast<std::size_t>(DType::time64) + 1> entries;
 
   const Entry& operator[](DType dtype) const { return entries[static_cast<std::size_t>(dtype)]; }
   Entry& operator[](DType dtype) { return entries[static_cast<std::size_t>(dtype)]; }

@@ -12,11 +12,13 @@ LANEWISE_SLOT(mask_or, CombineMasks*)
 LANEWISE_SLOT(mask_xor, CombineMasks*)
 /// Touches only the bytes that hold the patches, and keeps the other bits of those.
 LANEWISE_SLOT(copy_bits, void(BitPatch to, BitPatch from, Index rows, Index columns))
+/// Reverses the bits of each byte.
+LANEWISE_SLOT(mirror_bits, void(const std::byte* from, Index bytes, std::byte* to))
 /// Writes each of `n` entries 2 or 3 `times`, as bits. It writes whole words, so `out` needs room
 /// for `times` words for every 64 entries or part of 64.
 LANEWISE_SLOT(repeat_mask, void(MaskSource mask, Index n, int times, std::byte* out))
 
-// Comparisons.
+// Comparisons. A bool is read as a u8 here.
 
 LANEWISE_SLOT(less, ByDType<CompareArrays*>)
 LANEWISE_SLOT(less_equal, ByDType<CompareArrays*>)
@@ -29,7 +31,9 @@ LANEWISE_SLOT(count_within, ByDType<Index (*)(Source x, Interval interval, Index
 LANEWISE_SLOT(minimum, ByDType<ExtremumByNan>)
 LANEWISE_SLOT(maximum, ByDType<ExtremumByNan>)
 LANEWISE_SLOT(renumber_u8, Renumber*)
-LANEWISE_SLOT(renumber_i32, Renumber*)
+LANEWISE_SLOT(renumber_u16, Renumber*)
+LANEWISE_SLOT(renumber_u32, Renumber*)
+LANEWISE_SLOT(renumber_u64, Renumber*)
 
 // Compress. Each returns how many of `n` elements it kept. `out` has `room` for at least those, and
 // anything may be written in the rest of it. `out` may trail the input in the same memory.
@@ -62,7 +66,7 @@ LANEWISE_SLOT(keep_band, void(const BandPatch& patch))
 LANEWISE_SLOT(copy, void(Patch to, Patch from, PatchShape shape))
 LANEWISE_SLOT(swap, void(Patch a, Patch b, PatchShape shape))
 /// Reverses as many elements of each row as its entry of `lengths` says, and copies the rest. The
-/// lengths are integers of 4 or 8 bytes, at any stride.
+/// lengths are unsigned integers at any stride, and one that is too long counts as the whole row.
 LANEWISE_SLOT(reverse_prefixes,
               void(Patch to, Patch from, PatchShape shape, Source lengths, Index length_size))
 /// Copies bytes past the caches. The writing thread calls `fence` after its last one.

@@ -73,7 +73,7 @@ void RandomAccessArray::write_zeros(Index position, Index n) const {
 
 MaskSource RandomAccessMask::read_entries(Index position, Index n, std::byte* tile) const {
   MaskReader reader(*array_, position);
-  if (array_->is_contiguous()) return reader.open(n);
+  if (array_->is_contiguous() && array_->size == 1) return reader.open(n);
   std::byte* next = tile;
   const auto unpack = [&](Index count, MaskSource run) {
     kernels().convert_mask(run, count, {next, false});

@@ -29,7 +29,8 @@ struct FoldedArray {
 
   /// Of the inner run.
   Index stride() const { return runs.inner().strides[0]; }
-  bool is_contiguous() const { return runs.rank == 1 && stride() == size; }
+  /// Whether a kernel can take all the elements as one run.
+  bool is_contiguous() const { return runs.rank == 1 && stride() == size && !high_bit_first; }
   bool is_one_repeated() const { return runs.rank == 1 && stride() == 0; }
   Index bytes() const { return packed ? runs.size() / 8 : runs.size() * size; }
 
@@ -39,7 +40,9 @@ struct FoldedArray {
   /// Whether the entry of a mask that lies `offset` past its first one is set.
   bool is_set(Index offset) const {
     const Index bit = first_bit + offset;
-    const std::byte entry = packed ? data[bit >> 3] >> (bit & 7) & std::byte{1} : data[offset];
+    const Index shift = (high_bit_first ? ~bit : bit) & 7;
+    // An integer of 0 or 1 has its value in its first byte.
+    const std::byte entry = packed ? data[bit >> 3] >> shift & std::byte{1} : data[offset];
     return inverted != (entry != std::byte{0});
   }
 
@@ -50,6 +53,7 @@ struct FoldedArray {
   std::uint8_t first_bit = 0;
   bool packed = false;
   bool inverted = false;
+  bool high_bit_first = false;
   /// Whether to go through a tile even if the runs are long.
   bool tiled = false;
 
@@ -59,6 +63,7 @@ struct FoldedArray {
     first_bit = array.first_bit;
     packed = array.packed;
     inverted = array.inverted;
+    high_bit_first = tiled = array.high_bit_first;
   }
 
   [[gnu::noinline]] void fold(const Shape& shape, const Strides& strides) {

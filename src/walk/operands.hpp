@@ -196,6 +196,10 @@ template <Plan::Role Role>
 struct MaskOperand : ArrayOperand<Role> {
   using ArrayOperand<Role>::ArrayOperand;
 
+  bool is_one_run(Index n) const {
+    return ArrayOperand<Role>::is_one_run(n) && has_plain_entries(*this->array_);
+  }
+
   MaskSource as_run(Index /*n*/, Index first, Index /*row*/ = 1) const {
     return mask_run(*this->array_, first);
   }
@@ -214,7 +218,7 @@ struct RowMask : MaskOperand<Plan::Role::row_mask> {
     const Shape& own = array_->shape;
     const int first = first_axis_ < 0 ? domain.size() - own.size() : first_axis_;
     Index entries = 1;
-    Index row = array_->contiguous ? 1 : 0;
+    Index row = is_one_run(array_->size) ? 1 : 0;
     for (int i = 0; i < domain.size(); ++i) {
       if (entries < array_->size && domain[i] != (i < first ? 1 : own[i - first])) return 0;
       (entries < array_->size ? entries : row) *= domain[i];
@@ -249,7 +253,9 @@ class Output : public ArrayOperand<Plan::Role::output> {
 struct MaskOutput : ArrayOperand<Plan::Role::output> {
   using ArrayOperand::ArrayOperand;
 
-  bool is_one_run(Index n) const { return ArrayOperand::is_one_run(n) && array_->first_bit == 0; }
+  bool is_one_run(Index n) const {
+    return ArrayOperand::is_one_run(n) && array_->first_bit == 0 && !array_->high_bit_first;
+  }
 
   MaskSink as_run(Index /*n*/, Index first) const {
     return {element(array_->packed ? first / 8 : first), array_->packed};

@@ -10,6 +10,11 @@ struct alignas(cache_line) Repeats : std::array<std::byte, repeat_count * sizeof
 /// An element as a `Source` of stride 0. A lane, or a `row` of them, is repeated in `copies`.
 Source repeated(const std::byte* element, Index size, std::byte* copies, Index row = 1);
 
+/// Whether kernels read the entries of this mask as they are stored.
+inline bool has_plain_entries(const Geometry& mask) {
+  return mask.type.size() == 1 && !mask.high_bit_first;
+}
+
 /// The run of a mask, as a `Geometry` or folded, that starts `offset` entries past its first one.
 [[gnu::always_inline]] inline MaskSource mask_run(const auto& mask, Index offset) {
   if (!mask.packed) return {mask.data + offset, MaskSource::Form::bytes, 0, mask.inverted};
@@ -80,10 +85,22 @@ class MaskReader : public InputTraversal {
  public:
   using InputTraversal::InputTraversal;
 
-  MaskSource open(Index n) { return is_run() ? mask_run(array_, offset()) : open_tile(n); }
+  Index available() const {
+    return array_.size == 1 ? InputTraversal::available()
+                            : std::min(InputTraversal::available(), max_tested);
+  }
+
+  MaskSource open(Index n) {
+    return is_run() && array_.size == 1 ? mask_run(array_, offset()) : open_tile(n);
+  }
 
  private:
+  /// Entries that are wider than a byte become bits, this many at a time.
+  static constexpr Index max_tested = 4096;
+
   [[gnu::noinline]] MaskSource open_tile(Index n);
+
+  std::array<std::byte, max_tested / 8 + 1> tested_;
 };
 
 }  // namespace lanewise::detail

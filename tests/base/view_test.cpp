@@ -62,17 +62,16 @@ TEST_CASE("a view measures its layout", "[view]") {
   CHECK_FALSE(View(data.data(), {4}, {0}).is_contiguous());
 }
 
-TEST_CASE("empty views may be null, and opaque ones misaligned", "[view]") {
+TEST_CASE("empty views may be null, and elements misaligned", "[view]") {
   const Floats data(4);
   CHECK(View(nullptr, DType::f64, {3, 0}).size() == 0);
   CHECK(Bits(nullptr, {0}).size() == 0);
-  CHECK(View(reinterpret_cast<const char*>(data.data()) + 1, opaque(4), {2}, {5}).size() == 2);
+  CHECK(View(reinterpret_cast<const char*>(data.data()) + 1, DType::f32, {2}, {5}).size() == 2);
 }
 
 TEST_CASE("a view refuses a layout that cannot be", "[view][errors]") {
   const Floats storage(4);
   const float* data = storage.data();
-  const char* odd = reinterpret_cast<const char*>(data) + 2;
   constexpr auto lowest = std::numeric_limits<std::int64_t>::min();
 
   check_refused([&] { return View(data, {2, -1}); }, {"View: shape", "-1"});
@@ -81,8 +80,7 @@ TEST_CASE("a view refuses a layout that cannot be", "[view][errors]") {
   check_refused([&] { return View(data, {~std::uint64_t{0}}); }, {"18446744073709551615"});
   check_refused([&] { return View(data, {2, 2}, {4}); }, {"View: strides"});
   check_refused([&] { return View(nullptr, DType::f32, {1}); }, {"View: data", "null"});
-  check_refused([&] { return View(odd, DType::f32, {1}); }, {"View:", "align"});
-  check_refused([&] { return View(data, {2}, {6}); }, {"View:", "6"});
+  check_refused([&] { return View(data, {2, 2}, {2, 1}); }, {"View: strides", "count bytes"});
   check_refused([&] { return View(data, opaque(0), {1}); }, {"View:", "0"});
   check_refused([&] { return View(data, opaque(-4), {1}); }, {"View:", "-4"});
 
@@ -96,7 +94,8 @@ TEST_CASE("a view refuses a layout that cannot be", "[view][errors]") {
 TEST_CASE("a mask refuses a layout that cannot be", "[view][errors]") {
   const Bytes data(4);
   constexpr auto highest = std::numeric_limits<std::int64_t>::max();
-  check_refused([&] { return Mask(Floats(1)); }, {"f32", "bool", "u8"}, {}, Error::Kind::dtype);
+  check_refused([&] { return Mask(Floats(1)); }, {"f32", "mask != 0", "mask == 0"}, {},
+                Error::Kind::dtype);
   check_refused([&] { return Bits(data.data(), {-1}); }, {"Bits: shape", "-1"});
   check_refused([&] { return Bits(data.data(), {8}, -1); }, {"Bits: offset", "-1"});
   check_refused([&] { return Bits(data.data(), {8}, highest); }, {"Bits:"});

@@ -321,13 +321,13 @@ TEST_CASE("C: a bad argument names the call and itself, and nothing is written",
       CHECK(outcome(compress()).starts_with(std::string("lw_compress: x ") + complaint));
       CHECK(std::strstr(lw_last_error(), "View") == nullptr);
     }
-    for (const lw_dtype dtype : {0, -1, int{LW_BIT}, LW_BIT + 1}) {
+    for (const lw_dtype dtype : {0, -1, int{LW_BIT}, int{LW_BIT_HIGH_FIRST}, LW_TIME64 + 1}) {
       x.view.dtype = dtype;
       check_refused(compress(), "lw_compress: x has dtype ", LW_BAD_DTYPE);
     }
   }
   SECTION("masks") {
-    check_refused(lw_count(x, &count, nullptr), "lw_count: mask is invalid: ", LW_BAD_DTYPE);
+    check_refused(lw_count(x, &count, nullptr), "lw_count: mask holds ");
     check_refused(lw_pack(flags, flags, nullptr), "lw_pack: out needs dtype LW_BIT", LW_BAD_DTYPE);
     flags.mask.inverted = true;
     check_refused(lw_compare(x, LW_LESS, lw_int(0), flags, nullptr), "lw_compare: out is inverted");
@@ -395,10 +395,10 @@ TEST_CASE("C: a fault is worded in C's names, where C++ uses its own", "[c]") {
   CHECK(in_cpp([&] { lw::compare(x.values, lw::Compare{6}, 0, flags.values); }) ==
         "compare: op is 6, but needs to be from Compare::less to Compare::not_equal");
 
-  std::int64_t count = 0;
-  CHECK(outcome(lw_count(x, &count, nullptr)) ==
-        "lw_count: mask is invalid: the mask has dtype LW_I32, but needs LW_BOOL or LW_U8");
-  CHECK(in_cpp([&] { lw::count(x.values); }) ==
+  CHECK(outcome(lw_pack(flags, x, nullptr)) == "lw_pack: out needs dtype LW_BIT");
+  CHECK(outcome(lw_combine(flags, LW_OR, flags, x, nullptr)) ==
+        "lw_combine: out is invalid: the mask has dtype LW_I32, but needs LW_BOOL or LW_U8");
+  CHECK(in_cpp([&] { lw::combine(flags.values, lw::Combine::bit_or, flags.values, x.values); }) ==
         "Mask: the mask has dtype i32, but needs bool or u8");
 
   // These two enumerations are not simply their C++ names in capitals.

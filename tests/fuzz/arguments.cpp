@@ -42,9 +42,9 @@ const lw_mask* Arguments::mask_output(lw_dtype dtype, const Shape& shape) {
   Array contents = flags(shape);
   if (dtype == LW_U8) {
     contents.type = DType::u8;
-    for (auto& byte : contents.bytes) {
-      if (byte != std::byte{0}) byte = static_cast<std::byte>(random().between(1, 255));
-    }
+    test::vary_set_bytes(contents, random());
+  } else if (dtype != LW_BOOL && dtype != LW_BIT) {
+    contents = integers(static_cast<DType>(dtype - LW_BOOL), shape, 0, 1);
   }
   return &place(contents, dtype == LW_BIT);
 }
@@ -123,7 +123,7 @@ void Arguments::choose_strides(lw_view& view) {
   if (!order.empty() && one_in(3)) std::swap(order[0], order[between(0, view.rank - 1)]);
 
   const std::int64_t size = type_of(view).size();
-  const std::int64_t alignment = view.dtype == LW_OPAQUE ? 1 : size;
+  const std::int64_t alignment = one_in(4) ? 1 : size;
   std::int64_t span = size;
   for (const int axis : order) {
     if (one_in(4)) span += between(1, 9) * alignment;
@@ -148,7 +148,7 @@ void Arguments::choose_address(Slot& slot) {
   if (low == high && one_in(2)) return;  // an empty array needs no address
   if (high - low > most_bytes) throw Discard{};
   const std::int64_t per_byte = view.dtype == LW_BIT ? 8 : 1;
-  const std::int64_t alignment = view.dtype == LW_OPAQUE ? 1 : type_of(view).size();
+  const std::int64_t alignment = one_in(4) ? 1 : type_of(view).size();
 
   // Within an earlier argument's buffer, or at the end of a new one. `lead` is in the strides'
   // unit.
@@ -177,9 +177,7 @@ void Arguments::spoil(Slot& slot) {
   const bool filled = reference::product(shape_of(view)) > 0;
   if (how == 0 && filled) {
     view.data = nullptr;
-  } else if (how == 1 && filled && view.dtype != LW_OPAQUE && type_of(view).size() > 1) {
-    view.data = static_cast<const std::byte*>(view.data) + 1;
-  } else if (how == 2 && view.rank > 0) {
+  } else if (how <= 2 && view.rank > 0) {
     view.shape[between(0, view.rank - 1)] = pick<std::int64_t>({-1, INT64_MIN});
   } else if (how == 3) {
     view.rank = 2;
@@ -188,7 +186,7 @@ void Arguments::spoil(Slot& slot) {
     view.rank = 1, view.strided = true, view.shape[0] = 5;
     view.strides[0] = pick<std::int64_t>({1LL << 62, INT64_MIN});
   } else if (how == 5) {
-    view.dtype = pick<lw_dtype>({0, -1, LW_BIT + 1, LW_OPAQUE});
+    view.dtype = pick<lw_dtype>({0, -1, LW_TIME64 + 1, LW_OPAQUE});
     view.opaque_size = pick<std::int64_t>({0, -1, INT64_MIN});
   } else {
     view.rank = pick({-1, max_rank + 1, INT32_MAX});

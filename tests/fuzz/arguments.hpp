@@ -30,7 +30,7 @@ class Arguments : public Choices {
   lw_dtype mask_dtype() { return pick<lw_dtype>({LW_BIT, LW_BOOL, LW_U8}); }
   const lw_mask* mask_output(lw_dtype dtype, const Shape& shape);
   const lw_mask* mask(const Shape& shape, const lw_mask* in_place = nullptr) {
-    return mask(mask_dtype(), shape, in_place);
+    return mask(one_in(5) ? to_c(index_type(0, 1)) : mask_dtype(), shape, in_place);
   }
   const lw_mask* mask(lw_dtype dtype, const Shape& shape, const lw_mask* in_place = nullptr);
 

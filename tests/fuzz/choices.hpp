@@ -48,8 +48,12 @@ class Choices {
   test::Random& random() { return random_; }
 
   ElementType numeric_type();
+  ElementType ordered_type() { return one_in(14) ? DType::time64 : numeric_type(); }
   ElementType any_type();
-  DType index_type() { return pick({DType::i32, DType::i64}); }
+  /// An integer dtype that holds both.
+  DType index_type(std::int64_t low, std::int64_t high) {
+    return test::random_integer_dtype(low, high, random_);
+  }
   Shape shape(int min_rank = 0);
   /// `shape`, or a smaller one that broadcasts to it.
   Shape broadcastable(const Shape& shape);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "fuzz/calls.hpp"
@@ -9,9 +10,17 @@
 namespace lanewise::fuzz {
 namespace {
 
+/// Whether an input is a scalar beyond the far end of an integer dtype.
+bool never_wins(const lw_value& input, DType dtype, bool is_minimum) {
+  if (input.kind == LW_VALUE_ARRAY) return false;
+  const reference::Number value = reference::to_number(scalar_of(input));
+  if (is_minimum) return value > 0 && !reference::fits(dtype, std::ceil(value));
+  return value < 0 && !reference::fits(dtype, std::floor(value));
+}
+
 template <class Reference>
 void extreme(Arguments& args, decltype(lw_minimum)* function, Reference plain) {
-  const ElementType type = args.numeric_type();
+  const ElementType type = args.ordered_type();
   const bool many = args.one_in(32);
   const Shape shape = many ? Shape{args.between(0, 70)} : args.shape();
   const auto* out = args.output(type, shape);
@@ -21,18 +30,30 @@ void extreme(Arguments& args, decltype(lw_minimum)* function, Reference plain) {
   if (many && !inputs.empty()) inputs.insert(inputs.begin(), args.between(230, 270), inputs[0]);
 
   lw_minmax_options options{.nan = args.enumerator(LW_NAN_KEEP_FIRST)};
-  const bool narrow = (inputs.size() <= 256 || args.slip()) && args.one_in(2);
-  if (args.one_in(2)) options.winner = args.output(narrow ? DType::u8 : DType::i32, shape);
+  const std::int64_t last = std::ssize(inputs) - 1;
+  if (args.one_in(2))
+    options.winner = args.output(args.index_type(0, args.slip() ? 0 : last), shape);
   const auto* passed = args.pass(options);
   const auto call = [&] { return function(inputs.data(), inputs.size(), out, passed); };
   check(args, call, [&](Model& model) {
     require(!inputs.empty() && out->dtype != LW_OPAQUE, "there are inputs, and they are numbers");
+    const DType dtype = type_of(*out).dtype();
     std::vector<Array> arrays;
-    arrays.reserve(inputs.size());
-    for (const auto& input : inputs) arrays.push_back(model.read(input, out));
-    const bool bytes = options.winner != nullptr && options.winner->dtype == LW_U8;
-    require(!bytes || inputs.size() <= 256, "every winner fits");
-    const auto expected = plain(arrays, Nan{options.nan}, bytes ? DType::u8 : DType::i32);
+    std::vector<std::int64_t> numbers;
+    for (std::int64_t k = 0; k <= last; ++k) {
+      if (dtype <= DType::u64 && never_wins(inputs[k], dtype, function == lw_minimum)) continue;
+      arrays.push_back(model.read(inputs[k], out));
+      numbers.push_back(k);
+    }
+    require(!arrays.empty(), "some input can win");
+    const DType winner = options.winner != nullptr ? type_of(*options.winner).dtype() : DType::i32;
+    require(options.winner == nullptr ||
+                (holds_integers(*options.winner) && reference::fits(winner, last)),
+            "every winner fits");
+    auto expected = plain(arrays, Nan{options.nan}, winner);
+    for (std::int64_t i = 0; i < expected.winner.size(); ++i) {
+      expected.winner.set_number(i, numbers[static_cast<std::size_t>(expected.winner.number(i))]);
+    }
     model.expect(out, expected.values);
     if (options.winner != nullptr) model.expect(options.winner, expected.winner);
   });
@@ -45,7 +66,7 @@ Array read_as(Model& model, const lw_mask* mask, const lw_view& like) {
 }  // namespace
 
 FUZZ_CALL(compare) {
-  const ElementType type = args.numeric_type();
+  const ElementType type = args.ordered_type();
   const Shape shape = args.shape();
   const auto* out = args.mask_output(args.mask_dtype(), shape);
   const auto* a = args.input(type, args.broadcastable(shape), &out->view);
@@ -109,13 +130,11 @@ FUZZ_CALL(route) {
   for (auto& out : outs) out = *args.output(type, shape);
   const auto last = std::ssize(outs) - 1;
   const auto* grad = args.input(type, args.broadcastable(shape), &outs[args.between(0, last)]);
-  const auto* winner =
-      args.input(args.integers(args.pick({DType::u8, DType::i32}), shape, 0, last));
+  const auto* winner = args.input(args.integers(args.index_type(0, last), shape, 0, last));
   const auto* options = args.options();
   const auto call = [&] { return lw_route(winner, grad, outs.data(), outs.size(), options); };
   check(args, call, [&](Model& model) {
-    require(winner->dtype == LW_U8 || winner->dtype == LW_I32, "winners are u8 or i32");
-    const Array winners = model.read(winner);
+    const Array winners = model.read_indices(winner);
     for (std::int64_t i = 0; i < winners.size(); ++i) {
       require(winners.number(i) >= 0 && winners.number(i) <= last, "a winner names an output");
     }

@@ -175,7 +175,7 @@ void score(Arguments& args, LossKind kind,
     const std::int64_t classes = shape[rows.size()];
     const std::int64_t last = std::clamp<std::int64_t>(classes - 1, 0, INT32_MAX);
     if (args.one_in(2)) options.ignore_index = lw_int(args.between(-1, 2));
-    Array labels = args.integers(args.index_type(), rows, 0, last);
+    Array labels = args.integers(args.index_type(-100, INT32_MAX), rows, 0, last);
     for (std::int64_t i = 0, n = labels.size(); i < n; ++i) {
       if (classes == 0 || args.random().chance(0.2)) {
         labels.set_number(i, integer_or(options.ignore_index, -100));

@@ -51,6 +51,8 @@ void require(bool legal, const char* rule) {
   if (!legal) throw Finding{std::string("accepted against the rule: ") + rule};
 }
 
+bool holds_integers(const lw_view& view) { return view.dtype >= LW_I8 && view.dtype <= LW_U64; }
+
 Scalar scalar_of(const lw_value& value) {
   if (value.kind == LW_VALUE_INT) return value.data.i;
   if (value.kind == LW_VALUE_UINT) return value.data.u;
@@ -82,18 +84,15 @@ Array spread_leading(Array x, const Shape& shape) {
 
 Array Model::read(const lw_view* view) {
   require(view != nullptr, "an array that is needed is given");
-  Array values = load(inputs_.emplace_back(slot_of(*view)));
-  // Another argument was laid over it, and left bytes that are no bool.
-  const auto stray = [](std::byte byte) { return byte > std::byte{1}; };
-  if (view->dtype == LW_BOOL && std::any_of(values.bytes.begin(), values.bytes.end(), stray)) {
-    throw Discard{};
-  }
-  return values;
+  return load(inputs_.emplace_back(slot_of(*view)));
 }
 
 Array Model::read(const lw_mask* mask) {
-  require(is_mask(mask->view), "a mask is bool, u8 or bits");
+  require(is_mask(mask->view) || holds_integers(mask->view), "a mask is bools, integers or bits");
   const Array values = load(inputs_.emplace_back(*mask));
+  for (std::int64_t i = 0; !is_mask(mask->view) && i < values.size(); ++i) {
+    require(values.number(i) == 0 || values.number(i) == 1, "a mask holds no indices");
+  }
   return mask->inverted ? reference::invert(values) : reference::normalize(values);
 }
 
@@ -118,7 +117,7 @@ Array Model::read_fill(const lw_value& fill, ElementType type) {
 
 Array Model::read_indices(const lw_view* view) {
   Array indices = read(view);
-  require(view->dtype == LW_I32 || view->dtype == LW_I64, "indices are i32 or i64");
+  require(holds_integers(*view), "indices are integers");
   return indices;
 }
 

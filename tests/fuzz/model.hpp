@@ -17,6 +17,7 @@ struct Finding {
 /// For what the library should have checked: a model runs only on calls that it accepted.
 void require(bool legal, const char* rule);
 
+bool holds_integers(const lw_view& view);
 Scalar scalar_of(const lw_value& value);
 /// An integer option.
 std::int64_t integer_or(const lw_value& value, std::int64_t fallback);
@@ -38,7 +39,6 @@ class Model {
   Array read(const lw_view* view, const lw_view* like) { return read(lw_array(view), like); }
   /// A scalar or a one-element view, with rank 0.
   Array read_fill(const lw_value& fill, ElementType type);
-  /// i32 or i64.
   Array read_indices(const lw_view* view);
 
   /// Judges what an output holds after the call.

@@ -10,8 +10,10 @@ namespace {
 
 /// Lengths, centres or offsets for rows of `columns` entries.
 const lw_view* positions(Arguments& args, const Shape& shape, std::int64_t columns) {
-  const DType dtype = args.index_type();
-  Array values = args.integers(dtype, shape, -2, std::min<std::int64_t>(columns, 1 << 30) + 2);
+  const std::int64_t low = args.pick({-2, 0});
+  const std::int64_t high = std::min<std::int64_t>(columns, 1 << 30) + 2;
+  const DType dtype = args.index_type(low, high);
+  Array values = args.integers(dtype, shape, low, high);
   const std::int64_t far = args.position(columns);
   if (values.size() > 0 && reference::fits(dtype, far)) {
     values.set_number(args.between(0, values.size() - 1), far);

@@ -85,7 +85,8 @@ FUZZ_CALL(reverse_sequences) {
   const auto time = static_cast<int>(args.between(0, rank - 1));
   const auto batch = static_cast<int>(time + args.between(1, rank - 1)) % rank;
   const auto longest = std::min<std::int64_t>(shape[time], INT32_MAX);
-  const auto* lengths = args.input(args.integers(args.index_type(), {shape[batch]}, 0, longest));
+  const auto* lengths =
+      args.input(args.integers(args.index_type(0, longest), {shape[batch]}, 0, longest));
   lw_reverse_sequences_options options{};
   if (time != 0 || args.one_in(2)) options.time_axis = lw_int(args.axis(time, rank));
   if (batch != 1 || args.one_in(2)) options.batch_axis = lw_int(args.axis(batch, rank));

@@ -23,9 +23,12 @@ MutableView writable(const lw_view& view) {
 
 }  // namespace
 
-lw_dtype to_c(DType dtype) { return LW_BOOL + static_cast<int>(dtype); }
+lw_dtype to_c(DType dtype) {
+  return dtype == DType::time64 ? LW_TIME64 : LW_BOOL + static_cast<int>(dtype);
+}
 
 ElementType type_of(const lw_view& view) {
+  if (view.dtype == LW_TIME64) return DType::time64;
   if (view.dtype == LW_OPAQUE) return opaque(view.opaque_size);
   return view.dtype == LW_BIT ? DType::boolean : static_cast<DType>(view.dtype - LW_BOOL);
 }

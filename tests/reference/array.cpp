@@ -70,20 +70,22 @@ void store(const Array& values, const MutableView& view) {
   }
 }
 
-Array load_bits(const void* data, const Shape& shape, std::int64_t offset, const Strides& strides) {
+Array load_bits(const void* data, const Shape& shape, std::int64_t offset, const Strides& strides,
+                bool high_bit_first) {
   Array out(DType::boolean, shape);
   std::int64_t i = 0;
   for (const auto step : offsets(shape, strides)) {
-    const std::int64_t bit = offset + step;
+    const std::int64_t bit = (offset + step) ^ (high_bit_first ? 7 : 0);
     out.set_flag(i++, static_cast<const std::uint8_t*>(data)[bit >> 3] >> (bit & 7) & 1);
   }
   return out;
 }
 
-void store_bits(const Array& mask, void* data, std::int64_t offset, const Strides& strides) {
+void store_bits(const Array& mask, void* data, std::int64_t offset, const Strides& strides,
+                bool high_bit_first) {
   std::int64_t i = 0;
   for (const auto step : offsets(mask.shape, strides)) {
-    const std::int64_t bit = offset + step;
+    const std::int64_t bit = (offset + step) ^ (high_bit_first ? 7 : 0);
     std::uint8_t& byte = static_cast<std::uint8_t*>(data)[bit >> 3];
     byte &= ~(1 << (bit & 7));
     byte |= int{mask.is_set(i++)} << (bit & 7);

@@ -49,8 +49,10 @@ Array load(const View& view);
 void store(const Array& values, const MutableView& view);
 
 /// Bits as an array of bool. `offset` and `strides` are in bits.
-Array load_bits(const void* data, const Shape& shape, std::int64_t offset, const Strides& strides);
-void store_bits(const Array& mask, void* data, std::int64_t offset, const Strides& strides);
+Array load_bits(const void* data, const Shape& shape, std::int64_t offset, const Strides& strides,
+                bool high_bit_first = false);
+void store_bits(const Array& mask, void* data, std::int64_t offset, const Strides& strides,
+                bool high_bit_first = false);
 
 /// A scalar that `fits` the type, as an array of rank 0.
 Array from_scalar(ElementType type, const Scalar& scalar);

@@ -21,6 +21,7 @@ Extreme least(const std::vector<Array>& inputs, Number sign, Nan nan, DType winn
       if (takes_over(sign * inputs[k].number(i), sign * inputs[best].number(i), nan)) best = k;
     }
     out.values.copy(i, inputs[best], i);
+    if (out.values.type == DType::boolean) out.values.set_flag(i, out.values.is_set(i));
     out.winner.set_number(i, best);
   }
   return out;

@@ -58,6 +58,7 @@ auto with_storage(DType dtype, Visitor visitor) {
     case DType::i32:
       return visitor(std::int32_t{});
     case DType::i64:
+    case DType::time64:
       return visitor(std::int64_t{});
     case DType::boolean:
     case DType::u8:
@@ -94,12 +95,14 @@ Number decode(DType dtype, const std::byte* element) {
   return with_storage(dtype, [&](auto stored) -> Number {
     std::memcpy(&stored, element, sizeof stored);
     if (is_half(dtype)) return Half{fraction_bits(dtype)}.decode(static_cast<int>(stored));
-    return stored;
+    if (dtype == DType::boolean) return stored != 0;
+    return dtype == DType::time64 ? round_to(dtype, stored) : stored;
   });
 }
 
 void encode(DType dtype, Number value, std::byte* element) {
   if (is_half(dtype)) value = Half{fraction_bits(dtype)}.encode(value);
+  if (dtype == DType::time64 && std::isnan(value)) value = time64::nat;
   with_storage(dtype, [&](auto stored) {
     stored = static_cast<decltype(stored)>(value);
     std::memcpy(element, &stored, sizeof stored);
@@ -111,6 +114,7 @@ Number to_number(const Scalar& scalar) {
 }
 
 Number round_to(DType dtype, Number value) {
+  if (dtype == DType::time64 && value == time64::nat) return NAN;
   if (!is_float(dtype)) return value;
   std::array<std::byte, sizeof(double)> element{};
   encode(dtype, value, element.data());
@@ -120,6 +124,7 @@ Number round_to(DType dtype, Number value) {
 bool fits(DType dtype, Number value) {
   if (is_float(dtype)) return !std::isfinite(value) || std::isfinite(round_to(dtype, value));
   if (dtype == DType::opaque) return value == 0;
+  if (dtype == DType::time64 && std::isnan(value)) return true;
   if (dtype == DType::boolean) return value == 0 || value == 1;
   return with_storage(dtype, [&](auto stored) {
     using Limits = std::numeric_limits<decltype(stored)>;

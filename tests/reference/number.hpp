@@ -13,10 +13,12 @@ namespace lanewise::reference {
 using Number = long double;
 static_assert(std::numeric_limits<Number>::digits >= 64);
 
-/// Every dtype but `opaque`.
 inline constexpr std::array numeric_dtypes{
     DType::boolean, DType::i8,  DType::i16, DType::i32,  DType::i64, DType::u8, DType::u16,
     DType::u32,     DType::u64, DType::f16, DType::bf16, DType::f32, DType::f64};
+
+inline constexpr std::array integer_dtypes{DType::i8, DType::i16, DType::i32, DType::i64,
+                                           DType::u8, DType::u16, DType::u32, DType::u64};
 
 inline constexpr std::array float_dtypes{DType::f16, DType::bf16, DType::f32, DType::f64};
 
@@ -24,12 +26,13 @@ bool is_float(DType dtype);
 /// The stored bits of a float dtype's significand.
 int fraction_bits(DType dtype);
 
+/// Any non-zero bool is 1, and NaT is NaN.
 Number decode(DType dtype, const std::byte* element);
 /// A float dtype rounds to nearest even. An integer one must hold the value.
 void encode(DType dtype, Number value, std::byte* element);
 
 Number to_number(const Scalar& scalar);
-/// The nearest value of a float dtype; for any other dtype, `value` itself.
+/// The nearest value of a float dtype; NaN for the ticks of NaT; otherwise `value` itself.
 Number round_to(DType dtype, Number value);
 /// Whether `value` is a legal fill for the dtype.
 bool fits(DType dtype, Number value);

@@ -35,6 +35,10 @@ class EntryList {
     for (const DType dtype : reference::numeric_dtypes) {
       add(of_dtype(entry, dtype), slot[dtype], check);
     }
+    // The other kernels take times for i64.
+    if constexpr (std::is_same_v<Inner, CompareArrays*> || std::is_same_v<Inner, ExtremumByNan>) {
+      add(of_dtype(entry, DType::time64), slot[DType::time64], check);
+    }
   }
 
   template <class Inner>

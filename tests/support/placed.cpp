@@ -49,7 +49,7 @@ Placed::Plan Placed::plan(const Array& values, const Layout& layout, Random& ran
                           Packing packing) {
   const bool packed = packing == Packing::bits;
   const std::int64_t unit = packed ? 1 : values.type.size();
-  const std::int64_t grain = values.type.dtype() == DType::opaque ? 1 : unit;
+  const std::int64_t grain = values.type.dtype() == DType::opaque || random.chance(0.2) ? 1 : unit;
   const Strides strides = random_strides(values.shape, unit, grain, layout, random);
 
   std::int64_t origin = packed ? random.between(0, 7) : 0;
@@ -71,7 +71,7 @@ Placed::Plan Placed::plan(const Array& values, const Layout& layout, Random& ran
   const std::int64_t size = gap + span + margin;
   if (!packed) return {strides, start + origin, 0, size, guarded};
   const std::int64_t skipped = random.between(0, std::min<std::int64_t>(start, 9));
-  return {strides, start - skipped, origin + 8 * skipped, size, guarded};
+  return {strides, start - skipped, origin + 8 * skipped, size, guarded, random.chance(0.2)};
 }
 
 Placed::Placed(const Array& values, const Layout& layout, Random& random, Packing packing)
@@ -90,7 +90,8 @@ MutableView Placed::view() const {
 }
 
 MutableBits Placed::bits() const {
-  return {buffer_.data() + plan_.data, values_.shape, plan_.first, plan_.strides};
+  const MutableBits bits(buffer_.data() + plan_.data, values_.shape, plan_.first, plan_.strides);
+  return plan_.high_bit_first ? bits.high_bit_first() : bits;
 }
 
 MutableMask Placed::mask() const {
@@ -100,16 +101,15 @@ MutableMask Placed::mask() const {
 Array Placed::read() const {
   if (packing_ == Packing::elements) return reference::load(view());
   return reference::load_bits(buffer_.data() + plan_.data, values_.shape, plan_.first,
-                              plan_.strides);
+                              plan_.strides, plan_.high_bit_first);
 }
 
 void Placed::write(const Array& values, std::byte* buffer) const {
   std::byte* data = buffer + plan_.data;
   if (packing_ == Packing::bits) {
-    reference::store_bits(values, data, plan_.first, plan_.strides);
+    reference::store_bits(values, data, plan_.first, plan_.strides, plan_.high_bit_first);
   } else {
-    // Opaque, because a copy of the buffer need not share its alignment.
-    reference::store(values, {data, opaque(values.type.size()), values.shape, plan_.strides});
+    reference::store(values, {data, values.type, values.shape, plan_.strides});
   }
 }
 
@@ -129,8 +129,10 @@ std::string Placed::difference(const Array& expected) const {
 
 std::string Placed::describe() const {
   const auto address = reinterpret_cast<std::uintptr_t>(buffer_.data() + plan_.data);
-  return (packing_ == Packing::bits ? "bits from " + std::to_string(plan_.first)
-                                    : to_string(values_.type)) +
+  return (packing_ == Packing::bits
+              ? (plan_.high_bit_first ? "high-first bits from " : "bits from ") +
+                    std::to_string(plan_.first)
+              : to_string(values_.type)) +
          " " + to_string(values_.shape) + ", strides " + to_string(plan_.strides) + ", at " +
          std::to_string(address % 64) + " mod 64";
 }

@@ -28,7 +28,7 @@ Layout random_layout(Random& random);
 enum class Packing { elements, bits };
 
 /// An array laid out amid noise. It starts or ends against a guard page, or lies misaligned near
-/// one; as bits, it has a random bit offset.
+/// one, at times within its elements too. As bits, it has a random bit offset and either bit order.
 class Placed {
  public:
   Placed(const Array& values, const Layout& layout, Random& random,
@@ -56,6 +56,7 @@ class Placed {
     std::int64_t first;  // the bit offset
     std::int64_t size;
     Edge guarded;
+    bool high_bit_first = false;
   };
 
   static Plan plan(const Array& values, const Layout& layout, Random& random, Packing packing);

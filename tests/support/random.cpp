@@ -107,6 +107,20 @@ Array random_integers(DType dtype, const Shape& shape, std::int64_t low, std::in
   return out;
 }
 
+DType random_integer_dtype(std::int64_t low, std::int64_t high, Random& random) {
+  while (true) {
+    const DType dtype = random.chance(0.3) ? random.pick({DType::i32, DType::i64})
+                                           : random.pick(reference::integer_dtypes);
+    if (reference::fits(dtype, low) && reference::fits(dtype, high)) return dtype;
+  }
+}
+
+void vary_set_bytes(Array& flags, Random& random) {
+  for (std::byte& byte : flags.bytes) {
+    if (byte != std::byte{0}) byte = static_cast<std::byte>(random.between(1, 255));
+  }
+}
+
 Array random_mask(const Shape& shape, Random& random) {
   Array out(DType::boolean, shape);
   const auto any_density = [&] { return random.pick({0., 0., .02, .2, .5, .5, .8, .98, 1., 1.}); };

@@ -59,6 +59,12 @@ Array random_array(ElementType type, const Shape& shape, Values values, Random& 
 Array random_integers(DType dtype, const Shape& shape, std::int64_t low, std::int64_t high,
                       Random& random);
 
+/// An integer dtype that holds both.
+DType random_integer_dtype(std::int64_t low, std::int64_t high, Random& random);
+
+/// Gives each set byte any non-zero value.
+void vary_set_bytes(Array& flags, Random& random);
+
 /// An array of bool: empty, full, of some density in between, or made of long runs.
 Array random_mask(const Shape& shape, Random& random);
 

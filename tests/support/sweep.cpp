@@ -49,6 +49,12 @@ std::vector<ElementType> numeric_types() {
   return {reference::numeric_dtypes.begin(), reference::numeric_dtypes.end()};
 }
 
+std::vector<ElementType> ordered_types() {
+  std::vector<ElementType> types = numeric_types();
+  types.emplace_back(DType::time64);
+  return types;
+}
+
 std::vector<ElementType> movable_types() {
   return {DType::boolean, DType::u8,  DType::f16, DType::i16,  DType::f32,
           DType::i64,     DType::f64, opaque(2),  opaque(3),   opaque(6),

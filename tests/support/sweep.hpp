@@ -8,8 +8,9 @@
 
 namespace lanewise::test {
 
-/// Every dtype but `opaque`.
 std::vector<ElementType> numeric_types();
+/// Those and `time64`.
+std::vector<ElementType> ordered_types();
 /// For calls that only move data: a dtype of each size, and opaque elements up to 5,000 bytes.
 std::vector<ElementType> movable_types();
 

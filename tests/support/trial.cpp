@@ -48,7 +48,9 @@ Shape Trial::broadcastable(const Shape& shape) {
 int Trial::either_sign(int axis, int rank) { return random_.chance(0.5) ? axis : axis - rank; }
 
 Array Trial::random_values(ElementType type, const Shape& shape) {
-  return random_array(type, shape, values_, random_);
+  Array values = random_array(type, shape, values_, random_);
+  if (type == DType::boolean) vary_set_bytes(values, random_);
+  return values;
 }
 
 Layout Trial::input_layout() {
@@ -83,16 +85,19 @@ Placed& Trial::mask_output(const Shape& shape) {
 Given<Mask> Trial::mask(const Shape& shape) {
   Array stored = random_mask(shape, random_);
   const Packing packing = random_.pick({Packing::elements, Packing::bits});
-  if (packing == Packing::elements && random_.chance(0.7)) {
-    stored.type = DType::u8;
-    for (std::byte& byte : stored.bytes) {
-      if (byte != std::byte{0}) byte = static_cast<std::byte>(random_.between(1, 255));
-    }
+  if (packing == Packing::elements && random_.chance(0.3)) {
+    Array integers(random_.pick(reference::integer_dtypes), shape);
+    for (std::int64_t i = 0, n = stored.size(); i < n; ++i) integers.set_flag(i, stored.is_set(i));
+    stored = integers;
+  } else if (packing == Packing::elements && random_.chance(0.7)) {
+    stored.type = random_.pick({DType::boolean, DType::u8});
+    vary_set_bytes(stored, random_);
   }
   const Placed& placed = place(stored, input_layout(), packing);
-  if (random_.chance(0.7)) return {placed.mask(), reference::normalize(placed.values())};
+  const Mask mask = packing == Packing::bits ? Mask(placed.bits()) : Mask(placed.view());
+  if (random_.chance(0.7)) return {mask, reference::normalize(placed.values())};
   note("inverted argument", std::ssize(arguments_) - 1);
-  return {~placed.mask(), reference::invert(placed.values())};
+  return {~mask, reference::invert(placed.values())};
 }
 
 Given<Operand> Trial::operand(ElementType type, const Shape& shape) {

@@ -59,7 +59,7 @@ class Trial {
   /// Bool, u8 or bits.
   Placed& mask_output(const Shape& shape);
 
-  /// Bool, u8 of any non-zero bytes, or bits, and perhaps inverted.
+  /// Bool or u8 of any non-zero bytes, other integers of 0 and 1, or bits, and perhaps inverted.
   Given<Mask> mask(const Shape& shape);
   /// A scalar or an array that broadcasts to `shape`. Its `values` have that shape.
   Given<Operand> operand(ElementType type, const Shape& shape);

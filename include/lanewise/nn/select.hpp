@@ -17,8 +17,8 @@ struct SelectOptions {
 };
 
 /// The base of `BooleanMask` and `MaskedSelect`, which take `{data, mask}`: data of any dtype, and
-/// a mask of bool or u8 in which a set entry selects. Backward scatters the gradient into zeros,
-/// and needs no forward before it.
+/// a `Mask` of bools or integers in which a set entry selects. Backward scatters the gradient into
+/// zeros, and needs no forward before it.
 ///
 /// A result sits at the front of a buffer as large as the data. So a loop
 /// allocates nothing however the count varies.

@@ -29,7 +29,9 @@ void reverse_prefix(std::byte* to, const std::byte* from, Index prefix, Index by
 
 [[gnu::flatten]] void generic::reverse_prefixes(Patch to, Patch from, PatchShape shape,
                                                 Source lengths, Index length_size) {
-  const auto length_of = [&](Index row) { return read_integer(lengths.at(row), length_size); };
+  const auto length_of = [&](Index row) {
+    return read_checked(lengths.at(row), length_size, shape.columns);
+  };
   const Index size = shape.size;
   const Index bytes = shape.columns * size;
   if (is_lane_size(size) && to.stride == size && from.stride == size && bytes >= vector_bytes) {

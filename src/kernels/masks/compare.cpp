@@ -127,13 +127,14 @@ template <class T>
 
 }  // namespace
 
-constinit const slot::less generic::less = by_dtype([]<class T>() { return &compare_less<T>; });
+constinit const slot::less generic::less =
+    by_dtype<time64>([]<class T>() { return &compare_less<T>; });
 
 constinit const slot::less_equal generic::less_equal =
-    by_dtype([]<class T>() { return &compare_less_equal<T>; });
+    by_dtype<time64>([]<class T>() { return &compare_less_equal<T>; });
 
 // Integers of either sign share a kernel.
-constinit const slot::equal generic::equal = by_dtype([]<class T, class U = UintOf<T>>() {
+constinit const slot::equal generic::equal = by_dtype<time64>([]<class T, class U = UintOf<T>>() {
   return &compare<U, Order<std::conditional_t<is_float<T>, T, U>>::equal>;
 });
 

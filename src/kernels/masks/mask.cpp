@@ -188,6 +188,19 @@ constinit const slot::mask_xor generic::mask_xor = combine<std::bit_xor<>>;
   }
 }
 
+[[gnu::flatten]] void generic::mirror_bits(const std::byte* from, Index bytes, std::byte* to) {
+  const auto swapped = [](Vec<u64> x, u64 low_parts, int width) {
+    return (x & low_parts) << width | (x >> width & low_parts);
+  };
+  for_each_step<vector_bytes>(bytes, [&](Index i, auto left) {
+    Vec<u64> x = xsimd::bitwise_cast<u64>(load<u8>(from + i, left));
+    x = swapped(x, 0x0f0f0f0f0f0f0f0f, 4);
+    x = swapped(x, 0x3333333333333333, 2);
+    x = swapped(x, 0x5555555555555555, 1);
+    store(to + i, xsimd::bitwise_cast<u8>(x), left);
+  });
+}
+
 [[gnu::flatten]] void generic::repeat_mask(MaskSource mask, Index n, int times, std::byte* out) {
   if (times == 2) return write_repeats<2, repeat_bits<2>>(mask, n, out);
   write_repeats<3, repeat_bits<3>>(mask, n, out);

@@ -1,3 +1,4 @@
+#include "kernels/minmax/table.hpp"
 #include "kernels/simd/order.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -115,18 +116,17 @@ template <class Rule, bool WithWinner>
 }
 
 template <class T, bool Max, Nan Rule>
-void extremum(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
-  with_tail(winner != nullptr ? whole_steps<Challenge<T, Max, Rule>, true>
-                              : whole_steps<Challenge<T, Max, Rule>, false>,
-            sizeof(T), inputs, count, n, out, winner);
-}
+struct Extrema {
+  static void run(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
+    with_tail(winner != nullptr ? whole_steps<Challenge<T, Max, Rule>, true>
+                                : whole_steps<Challenge<T, Max, Rule>, false>,
+              sizeof(T), inputs, count, n, out, winner);
+  }
+};
 
 }  // namespace
 
-constexpr auto pick_extremum = []<class T, bool Max, Nan Rule>() {
-  return &extremum<T, Max, Rule>;
-};
-constinit const slot::minimum generic::minimum = by_dtype_and_nan<false>(pick_extremum);
-constinit const slot::maximum generic::maximum = by_dtype_and_nan<true>(pick_extremum);
+constinit const slot::minimum generic::minimum = extremum_table<Extrema, false>();
+constinit const slot::maximum generic::maximum = extremum_table<Extrema, true>();
 
 }  // namespace lanewise::LANEWISE_TIER

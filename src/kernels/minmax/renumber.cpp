@@ -15,6 +15,8 @@ static void renumber(const std::byte* __restrict of_group, int base, Index n,
 }
 
 constinit const slot::renumber_u8 generic::renumber_u8 = renumber<u8>;
-constinit const slot::renumber_i32 generic::renumber_i32 = renumber<u32>;
+constinit const slot::renumber_u16 generic::renumber_u16 = renumber<u16>;
+constinit const slot::renumber_u32 generic::renumber_u32 = renumber<u32>;
+constinit const slot::renumber_u64 generic::renumber_u64 = renumber<u64>;
 
 }  // namespace lanewise::LANEWISE_TIER

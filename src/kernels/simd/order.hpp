@@ -76,6 +76,17 @@ struct HalfOrder {
   static Vec<U> rank(Vec<U> x) { return (magnitude(x) ^ sign_of(x)) - sign_of(x); }
 };
 
+/// NaT is the lowest integer, so nothing is less than it as it is.
+template <>
+struct Order<time64> {
+  using U = u64;
+
+  static Bool<U> less(Vec<U> a, Vec<U> b) { return is_number(a) & signed_less(a, b); }
+  static Bool<U> less_equal(Vec<U> a, Vec<U> b) { return is_number(a) & ~signed_less(b, a); }
+  static Bool<U> equal(Vec<U> a, Vec<U> b) { return is_number(a) & (a == b); }
+  static Bool<U> is_number(Vec<U> x) { return x != Vec<U>(sign_bit<U>); }
+};
+
 template <>
 struct Order<float16> : HalfOrder<0x7c00> {};
 template <>

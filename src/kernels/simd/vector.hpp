@@ -16,7 +16,7 @@ namespace lanewise::LANEWISE_TIER {
 template <class T>
 using UintOf = std::tuple_element_t<std::countr_zero(sizeof(T)), std::tuple<u8, u16, u32, u64>>;
 
-/// Of the types that `by_dtype` passes, halves included.
+/// Of the types that `by_dtype` passes, halves included. So is `time64`, whose NaT acts as a NaN.
 template <class T>
 inline constexpr bool is_float = !std::is_integral_v<T>;
 
@@ -150,28 +150,17 @@ auto array_of(auto make) {
   (std::make_index_sequence<Count>{});
 }
 
-/// Fills a table from `make.operator()<T>()`, where T is each dtype's C++ type.
+/// Fills a table from `make.operator()<T>()`, where T is each dtype's C++ type. Times are plain
+/// integers, except to the kernels that ask for `time64` to tell NaT.
+template <class Time = std::int64_t>
 consteval auto by_dtype(auto make) {
+  using Entry = decltype(make.template operator()<u8>());
   const auto table = [&]<class... T>() {
-    return ByDType<decltype(make.template operator()<u8>())>{{make.template operator()<T>()...}};
+    return ByDType<Entry>{
+        {make.template operator()<T>()..., Entry{}, make.template operator()<Time>()}};
   };
   return table.template operator()<u8, std::int8_t, std::int16_t, std::int32_t, std::int64_t, u8,
                                    u16, u32, u64, float16, bfloat16, float, double>();
-}
-
-/// The same from `make.operator()<T, Max, Rule>()`. Integers need only one rule for NaN.
-template <bool Max>
-consteval auto by_dtype_and_nan(auto make) {
-  return by_dtype([make]<class T>() -> ExtremumByNan {
-    constexpr Nan strict = Nan::keep_first;
-    return {make.template operator() < T,
-            Max,
-            is_float<T> ? Nan::propagate : strict > (),
-            make.template operator() < T,
-            Max,
-            is_float<T> ? Nan::skip : strict > (),
-            make.template operator()<T, Max, strict>()};
-  });
 }
 
 }  // namespace lanewise::LANEWISE_TIER

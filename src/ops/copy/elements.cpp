@@ -9,24 +9,18 @@
 namespace lanewise::detail {
 namespace {
 
-template <class Stored, class Number = Stored>
-void widen_from(const std::byte* from, std::span<double> to) {
-  const auto* element = reinterpret_cast<const Stored*>(from);
-  for (double& value : to) value = static_cast<double>(static_cast<Number>(*element++));
-}
-
 void widen(const std::byte* from, DType dtype, std::span<double> to) {
-  using enum DType;
-  if (dtype == boolean) return widen_from<std::uint8_t, bool>(from, to);
-  if (dtype == i8) return widen_from<std::int8_t>(from, to);
-  if (dtype == i16) return widen_from<std::int16_t>(from, to);
-  if (dtype == i32) return widen_from<std::int32_t>(from, to);
-  if (dtype == i64) return widen_from<std::int64_t>(from, to);
-  if (dtype == u8) return widen_from<std::uint8_t>(from, to);
-  if (dtype == u16) return widen_from<std::uint16_t>(from, to);
-  if (dtype == u32) return widen_from<std::uint32_t>(from, to);
-  if (dtype == u64) return widen_from<std::uint64_t>(from, to);
-  convert_floats(from, dtype, std::ssize(to), std::as_writable_bytes(to).data(), f64);
+  if (is_float_dtype(dtype)) {
+    return convert_floats(from, dtype, std::ssize(to), std::as_writable_bytes(to).data(),
+                          DType::f64);
+  }
+  with_integer_type(dtype, [&](auto element) {
+    for (double& value : to) {
+      std::memcpy(&element, from, sizeof element);
+      value = static_cast<double>(dtype == DType::boolean ? element != 0 : element);
+      from += sizeof element;
+    }
+  });
 }
 
 /// The bits of a word that are not a float's sign. A word holds whole floats.

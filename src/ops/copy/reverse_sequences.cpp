@@ -81,7 +81,7 @@ class Sequences {
   }
 
   Index length(Index b) const {
-    return read_integer(lengths_.data + b * lengths_.strides[0], lengths_.type.size());
+    return read_checked(lengths_.data + b * lengths_.strides[0], lengths_.type.size(), steps_);
   }
 
   /// Time runs along the columns, and the rest of a step along the rows.
@@ -134,7 +134,7 @@ void reverse_sequences(const View& x, const View& lengths, const MutableView& ou
   const Index sequences = x.shape()[batch];
   check.same_shape(result, input);
   const bool in_place = check.output_for(result, input);
-  check.i32_or_i64(counts);
+  check.integer(counts);
   if (lengths.rank() != 1 || lengths.size() != sequences) {
     check.fail_shape(counts, {Shape{sequences}, ", one for each sequence"});
   }

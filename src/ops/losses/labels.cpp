@@ -12,7 +12,7 @@ Index check_arguments(const LossCall& call, const Arg& labels, const std::option
   const Shape leading(std::span(shape.begin(), shape.end() - 1));
   const Index classes = shape[leading.size()];
 
-  call.check.i32_or_i64(labels);
+  call.check.integer(labels);
   if (labels->shape != leading) {
     call.check.fail_shape(
         labels, {"that of ", call.x.name, " without its last axis (the classes), ", leading});
@@ -62,25 +62,47 @@ double Labels::total_weight() const {
 }
 
 void Labels::fail_out_of_range() const {
-  for (Index first = 0;; first += LabelBatch::max_rows) {
+  for (Index first = 0; first < rows(); first += LabelBatch::max_rows) {
     const LabelBatch block(*this, first, std::min(LabelBatch::max_rows, rows() - first));
     const Index row = block.count().first_out_of_range;
     if (row < 0) continue;
-    call_.check.fail("labels",
-                     {"has ", block.label(row), " at ", index_of(first + row, array_.shape)},
+    const Scalar label = read_exact(values_.element(first + row), array_.type.dtype());
+    call_.check.fail("labels", {"has ", label, " at ", index_of(first + row, array_.shape)},
                      {"one of the ", classes_, " classes of ", call_.x.name,
                       ", counted from 0, or ", Name("ignore_index"), ", ", ignore_index_});
   }
+  call_.check.fail("labels", {"changed during the call"});
 }
 
 LabelBatch::LabelBatch(const Labels& labels, Index first, Index rows)
     : labels_(labels), rows_(rows) {
-  values_ = {labels.values_.read(first, rows, tile_.data()), labels.array_.type.size()};
+  copy_values(first);
   Tile<max_rows> entries;
   const auto count =
       values_.stride == 4 ? labels.kernels_.count_labels_i32 : labels.kernels_.count_labels_i64;
   count_ = count(values_.data, labels.mask_.read(first, rows, entries.data()), rows,
                  labels.ignore_index_, labels.classes_, counted_.data());
+  // The call has checked the labels before it scores them, but another thread may change them.
+  if (count_.first_out_of_range >= 0) counted_.fill(0);
+}
+
+// Always a copy, so that a label stays the one that was checked.
+void LabelBatch::copy_values(Index first) {
+  const ElementType type = labels_.array_.type;
+  decltype(tile_) gathered;
+  const std::byte* const stored = labels_.values_.read(first, rows_, gathered.data());
+  if (type == DType::i32 || type == DType::i64) {
+    values_ = {tile_.data(), type.size()};
+    std::memcpy(tile_.data(), stored, rows_ * type.size());
+    return;
+  }
+  values_ = {tile_.data(), sizeof(Index)};
+  with_integer_type(type.dtype(), [&]<class Int>(Int) {
+    for (Index row = 0; row < rows_; ++row) {
+      const Index label = read_saturated<Int>(stored + row * sizeof(Int));
+      std::memcpy(&tile_[row * sizeof label], &label, sizeof label);
+    }
+  });
 }
 
 const double* LabelBatch::weigh() {

@@ -45,6 +45,7 @@ class LabelBatch {
   LabelBatch(const Labels& labels, Index first, Index rows);
 
   const LabelCount& count() const { return count_; }
+  /// As i32 or i64.
   Source values() const { return values_; }
   Index label(Index row) const { return read_integer(values_.at(row), values_.stride); }
 
@@ -59,11 +60,12 @@ class LabelBatch {
     }
   }
 
-  /// Looks up each row's weight, which is 0 if it is not counted. No counted label may be out of
-  /// range.
+  /// Looks up each row's weight, which is 0 if it is not counted.
   const double* weigh();
 
  private:
+  void copy_values(Index first);
+
   const Labels& labels_;
   Index rows_;
   Source values_;

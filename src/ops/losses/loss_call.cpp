@@ -1,5 +1,7 @@
 #include "ops/losses/loss_call.hpp"
 
+#include "walk/checked_values.hpp"
+
 namespace lanewise::detail {
 
 Shape index_of(Index position, const Shape& shape) {
@@ -14,6 +16,7 @@ Shape index_of(Index position, const Shape& shape) {
 void LossCall::check_options(const Arg& items) const {
   if (mask_) {
     const Arg mask("mask", *mask_);
+    check_entries(check, mask, execution);
     bool fits = mask->shape.size() <= items->shape.size();
     for (int i = 0; fits && i < mask->shape.size(); ++i) {
       fits = mask->shape[i] == items->shape[i] || mask->shape[i] == 1;

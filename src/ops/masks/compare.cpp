@@ -1,10 +1,26 @@
 #include "lanewise/compare.hpp"
 
+#include "lanewise/mask_ops.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
 
 using namespace detail;
+
+namespace {
+
+/// Any non-zero bool is 1, as it is in a mask.
+[[gnu::noinline]] void compare_bools(const Mask& a, Compare op, const Mask& b,
+                                     const MutableMask& out, const Options& options) {
+  using enum Compare;
+  if (op == equal || op == not_equal)
+    return combine(op == equal ? ~a : a, Combine::bit_xor, b, out, options);
+  const Combine both_or_either = op == less || op == greater ? Combine::bit_and : Combine::bit_or;
+  if (op == less || op == less_equal) return combine(~a, both_or_either, b, out, options);
+  combine(a, both_or_either, ~b, out, options);
+}
+
+}  // namespace
 
 void compare(const View& a, Compare op, const Operand& b, const MutableMask& out,
              const Options& options) {
@@ -12,7 +28,7 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
   const Arg left("a", a);
   const Arg result("out", out);
   check.known("op", op, Compare::not_equal);
-  check.numeric(left);
+  check.ordered(left);
   check.writable(result);
   check.feeds(left, result);
 
@@ -27,6 +43,7 @@ void compare(const View& a, Compare op, const Operand& b, const MutableMask& out
   const Arg right("b", *Access::view(b));
   check.same_type(right, left);
   check.feeds(right, result);
+  if (a.dtype() == DType::boolean) return compare_bools(a, op, *Access::view(b), out, options);
   const KernelTable& table = kernels();
   const auto& relation = op == Compare::less || op == Compare::greater      ? table.less
                          : op == Compare::equal || op == Compare::not_equal ? table.equal

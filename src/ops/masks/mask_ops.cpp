@@ -12,6 +12,7 @@ namespace {
 void convert(const Check& check, const Arg& mask, const Arg& out, const Execution& execution) {
   check.writable(out);
   check.feeds(mask, out);
+  check_entries(check, mask, execution);
   const auto step = [](Index n, MaskSource run, MaskSink sink) {
     kernels().convert_mask(run, n, sink);
   };
@@ -30,6 +31,8 @@ void combine(const Mask& a, Combine op, const Mask& b, const MutableMask& out,
   check.writable(result);
   check.feeds(left, result);
   check.feeds(right, result);
+  check_entries(check, left, options.execution);
+  check_entries(check, right, options.execution);
 
   const KernelTable& table = kernels();
   auto* const kernel = op == Combine::bit_and  ? table.mask_and
@@ -55,6 +58,7 @@ void unpack(const Mask& mask, const MutableView& out, const Options& options) {
 
 std::int64_t count(const Mask& mask, const Options& options) {
   const Check check("count", options.execution);
+  check_entries(check, {"mask", mask}, options.execution);
   return count_set(Access::geometry(mask), options.execution);
 }
 

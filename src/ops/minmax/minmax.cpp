@@ -18,26 +18,38 @@ struct Group {
   std::array<Room<Operand>, max_extremum_inputs> made;
 };
 
+Renumber* renumber_kernel(Index size) {
+  const KernelTable& table = kernels();
+  if (size <= 2) return size == 2 ? table.renumber_u16 : table.renumber_u8;
+  return size == 4 ? table.renumber_u32 : table.renumber_u64;
+}
+
 class ExtremumCall {
  public:
-  ExtremumCall(const char* call, const Operands& inputs, const MutableView& out,
+  ExtremumCall(bool is_minimum, const Operands& inputs, const MutableView& out,
                const MinMaxOptions& options)
-      : check_(call, options.execution), inputs_(inputs), out_("out", out), options_(options) {
+      : is_minimum_(is_minimum),
+        check_(is_minimum ? "minimum" : "maximum", options.execution),
+        inputs_(inputs),
+        out_("out", out),
+        options_(options) {
     check_.known("nan", options.nan, Nan::keep_first);
-    check_.numeric(out_);
+    check_.ordered(out_);
     check_.writable(out_);
     if (count_ == 0) check_.fail("inputs", {"is empty"}, {"at least one"});
     if (options.winner) check_winner({"winner", *options.winner});
   }
 
-  void run(const ByDType<ExtremumByNan>& table) const {
+  void run() {
+    const auto& table = is_minimum_ ? kernels().minimum : kernels().maximum;
     Extremum* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
+    skip_idle_inputs();
     if (count_ > max_extremum_inputs ||
-        (options_.winner && options_.winner->dtype() != DType::u8)) {
+        (options_.winner && (options_.winner->type().size() > 1 || first_ > 0))) {
       return reduce_in_groups(kernel);
     }
     Group group;
-    while (group.count < count_) add_input(group, group.count);
+    for (Index k = first_; k < count_; ++k) add_input(group, k);
     const auto step = [kernel, count = group.count](Index n, const Source* inputs, Sink best,
                                                     Sink winner = {}) {
       kernel(inputs, count, n, best.data, winner.data);
@@ -47,13 +59,26 @@ class ExtremumCall {
 
  private:
   void check_winner(const Arg& winner) const {
-    if (winner->type != DType::i32 && (winner->type != DType::u8 || count_ > 256)) {
-      check_.fail_dtype(
-          winner, {DType::i32, ", or ", DType::u8, " for up to 256 inputs; there are ", count_});
-    }
+    check_.integer(winner);
+    if (count_ - 1 > highest_of(winner->type))
+      check_.fail_dtype(winner, {"a wider one for ", count_, " inputs"});
     check_.same_shape(winner, out_);
     check_.writable(winner);
     check_.apart(winner, out_);
+  }
+
+  /// The limit of the dtype, if the operand is a scalar that lies beyond it and so never wins.
+  std::optional<std::uint64_t> idle_limit(const Operand& operand) const {
+    if (Access::view(operand) != nullptr || out_->type.dtype() > DType::u64) return {};
+    return limit_passed(Access::scalar(operand), out_->type, is_minimum_);
+  }
+
+  /// Such a scalar takes part as that limit, and so must not come first, where it would win a tie.
+  /// The last input is never skipped: if it is the only one left, it has to fit.
+  void skip_idle_inputs() {
+    if (Access::views(inputs_).size() != 0 || out_->type.dtype() > DType::u64) return;
+    Room<Operand> made;
+    while (first_ < count_ - 1 && idle_limit(Access::mixed(inputs_).at(first_, made))) ++first_;
   }
 
   /// Checks input k, and adds it to the group. Returns whether an output is that very array.
@@ -67,7 +92,9 @@ class ExtremumCall {
       const Operand& operand = Access::mixed(inputs_).at(k, made);
       view = Access::view(operand);
       if (view == nullptr) {
-        input = input_for(check_, {"inputs", k}, operand, out_, Overflow::infinity);
+        const auto limit = k > first_ ? idle_limit(operand) : std::nullopt;
+        input = limit ? Input(*limit, out_->type.size())
+                      : input_for(check_, {"inputs", k}, operand, out_, Overflow::infinity);
         return false;
       }
     }
@@ -91,7 +118,7 @@ class ExtremumCall {
   /// L1 while each group of inputs passes it.
   [[gnu::noinline]] void reduce_in_groups(Extremum* kernel) const {
     Traffic traffic;
-    for (Index k = 0; k < count_; ++k) {
+    for (Index k = first_; k < count_; ++k) {
       Group one;
       traffic.in_place |= add_input(one, k);
       traffic.bytes += std::min(one.inputs[0].bytes(), bytes_of(out_.array));
@@ -108,15 +135,20 @@ class ExtremumCall {
   [[gnu::noinline]] void reduce_tile(Extremum* kernel, Index first, Index n, std::byte* out,
                                      std::byte* winner) const {
     alignas(cache_line) std::array<std::byte, tile * sizeof(double)> best;
-    alignas(cache_line) std::array<std::byte, tile * sizeof(std::int32_t)> best_input;
+    alignas(cache_line) std::array<std::byte, tile * sizeof(Index)> best_input;
     alignas(cache_line) std::array<std::byte, tile> best_of_group;
     const Index size = out_->type.size();
     const Index winner_size = winner != nullptr ? options_.winner->type().size() : 0;
-    Renumber* const renumber = winner_size == 1 ? kernels().renumber_u8 : kernels().renumber_i32;
+    Renumber* const renumber = renumber_kernel(winner_size);
+    if (winner != nullptr && first_ > 0) {
+      Index number = first_;
+      kernels().copy({best_input.data(), winner_size, 0},
+                     {reinterpret_cast<std::byte*>(&number), 0, 0}, {1, n, winner_size});
+    }
 
-    for (Index k = 0; k < count_;) {
+    for (Index k = first_; k < count_;) {
       // The first input of each later group is the best of those before it.
-      const int carried = k == 0 ? 0 : 1;
+      const int carried = k == first_ ? 0 : 1;
       const auto base = static_cast<int>(k - carried);
       Group group;
       while (k < count_ && carried + group.count < max_extremum_inputs) add_input(group, k++);
@@ -134,29 +166,30 @@ class ExtremumCall {
     if (winner != nullptr) std::memcpy(winner, best_input.data(), n * winner_size);
   }
 
+  bool is_minimum_;
   Check check_;
   const Operands& inputs_;
   Arg out_;
   const MinMaxOptions& options_;
   Index count_ = Access::views(inputs_).size() + Access::mixed(inputs_).size();
+  Index first_ = 0;
 };
 
 // Flattened, so that the checks keep their findings in registers.
-[[gnu::flatten, gnu::noinline]] void reduce_extremum(const char* call,
-                                                     const ByDType<ExtremumByNan>& table,
-                                                     const Operands& inputs, const MutableView& out,
+[[gnu::flatten, gnu::noinline]] void reduce_extremum(bool is_minimum, const Operands& inputs,
+                                                     const MutableView& out,
                                                      const MinMaxOptions& options) {
-  ExtremumCall(call, inputs, out, options).run(table);
+  ExtremumCall(is_minimum, inputs, out, options).run();
 }
 
 }  // namespace
 
 void minimum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
-  reduce_extremum("minimum", kernels().minimum, inputs, out, options);
+  reduce_extremum(/*is_minimum=*/true, inputs, out, options);
 }
 
 void maximum(const Operands& inputs, const MutableView& out, const MinMaxOptions& options) {
-  reduce_extremum("maximum", kernels().maximum, inputs, out, options);
+  reduce_extremum(/*is_minimum=*/false, inputs, out, options);
 }
 
 }  // namespace lanewise

@@ -43,7 +43,7 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   const Check check("route", options.execution);
   const Arg winners("winner", winner);
   const Arg gradient("grad", grad);
-  check.either_type(winners, DType::u8, DType::i32);
+  check.integer(winners);
   check.broadcasts(gradient, winners);
   const Items<MutableView>& outputs = Access::views(outs);
   const Index count = outputs.size();
@@ -63,9 +63,9 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   constexpr Index most = 16384;
   const Index tile = traffic.streams() ? most : std::max<Index>(most / 2 / size / 64, 1) * 64;
   const auto write_tile = [&](Index k, Index first, Index n) {
-    // An output past what a u8 can name never wins.
-    const Interval is_k = k > UINT8_MAX && winner.dtype() == DType::u8
-                              ? Interval{0, UINT8_MAX, true}
+    // An output past what the dtype can name never wins.
+    const Interval is_k = k > highest_of(winner.type())
+                              ? Interval{0, UINT64_MAX, true}
                               : Interval{static_cast<std::uint64_t>(k), 0, false};
     const auto step = [&](Index length, Source index, Source value, Source zero, Sink sink) {
       std::array<std::byte, most / 8 + 1> won;

@@ -19,7 +19,7 @@ namespace {
   check.writable(out);
   if (!Check::overlap(out.array, x.array)) return false;
   if (!x->contiguous || !out->contiguous || x->data != out->data ||
-      x->first_bit != out->first_bit) {
+      x->first_bit != out->first_bit || x->high_bit_first != out->high_bit_first) {
     check.fail_overlap(out, x, ", or both to be contiguous from one address");
   }
   return true;
@@ -63,6 +63,7 @@ std::int64_t compress(const View& x, const Mask& mask, const MutableView& out,
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   const bool in_place = check_compacted_output(check, input, result);
   check.apart(result, selects);
 
@@ -85,6 +86,7 @@ std::int64_t compress(const Bits& x, const Mask& mask, const MutableBits& out,
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   check.rank_1(input);
   check.rank_1(result);
   check.broadcasts(selects, input);
@@ -105,7 +107,7 @@ std::int64_t compress_if(const View& x, Compare op, const Scalar& value, const M
   const Arg input("x", x);
   const Arg result("out", out);
   check.known("op", op, Compare::not_equal);
-  check.numeric(input);
+  check.ordered(input);
   check.rank_1(result);
   check_compacted_output(check, input, result);
 
@@ -124,6 +126,7 @@ std::int64_t nonzero(const Mask& mask, const MutableView& out, const Options& op
   const Check check("nonzero", options.execution);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   const bool narrow = out.dtype() == DType::u32 && mask.size() <= Index{1} << 32;
   if (!narrow && out.dtype() != DType::i64) {
     check.fail_dtype(result,

@@ -31,6 +31,7 @@ void expand(const View& values, const Mask& mask, const MutableView& out,
   const Arg compacted("values", values);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   check_operands(check, compacted, selects, result);
   const Input fill = fill_for(check, "fill", options.fill, result);
 
@@ -63,6 +64,7 @@ void masked_copy(const View& values, const Mask& mask, const MutableView& dst,
   const Arg compacted("values", values);
   const Arg selects("mask", mask);
   const Arg result("dst", dst);
+  check_entries(check, selects, options.execution);
   check_operands(check, compacted, selects, result);
   check.broadcasts(selects, result);
 

@@ -1,5 +1,6 @@
 #include "lanewise/where.hpp"
 
+#include "walk/checked_values.hpp"
 #include "walk/walk.hpp"
 
 namespace lanewise {
@@ -24,6 +25,7 @@ void where(const Mask& mask, const Operand& a, const Operand& b, const MutableVi
   const Check check("where", options.execution);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   check.writable(result);
   check.feeds(selects, result);
   const Input where_set = input_for(check, "a", a, result);
@@ -36,6 +38,7 @@ void masked_fill(const View& x, const Mask& mask, const Operand& value, const Mu
   const Arg input("x", x);
   const Arg selects("mask", mask);
   const Arg result("out", out);
+  check_entries(check, selects, options.execution);
   check.output_for(result, input);
   check.feeds(selects, result);
   select(selects, fill_for(check, "value", value, result), Input(input.array), result,

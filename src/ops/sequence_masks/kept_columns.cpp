@@ -13,16 +13,15 @@ Index saturating_subtract(Index a, Index b) {
 
 Index value_at(const PerRow& bound, Index offset) {
   if (bound.array == nullptr) return bound.constant;
-  return read_integer(bound.array->data + offset, bound.array->type.size());
+  return read_saturated(bound.array->data + offset, bound.array->type.dtype());
 }
 
 /// Calls `visit(row, value)` along an array.
 void for_each_value(const PerRow& bound, Index offset, Index stride, Index rows, auto visit) {
-  const auto loop = [&, first = bound.array->data + offset](auto size) {
-    for (Index row = 0; row < rows; ++row) visit(row, read_integer(first + row * stride, size));
-  };
-  if (bound.array->type == DType::i32) return loop(std::integral_constant<Index, 4>{});
-  loop(std::integral_constant<Index, 8>{});
+  const std::byte* const first = bound.array->data + offset;
+  with_integer_type(bound.array->type.dtype(), [&]<class Int>(Int) {
+    for (Index row = 0; row < rows; ++row) visit(row, read_saturated<Int>(first + row * stride));
+  });
 }
 
 KeptColumns intersect(KeptColumns kept, Index first, Index last) {

@@ -109,7 +109,7 @@ TEST_CASE("reverse_sequences matches the reference", "[reverse]") {
     trial.note("batch axis", batch);
 
     const std::int64_t shortest = random.pick<std::int64_t>({0, 0, shape[time] / 2, shape[time]});
-    const DType dtype = random.pick({DType::i32, DType::i64});
+    const DType dtype = random_integer_dtype(0, shape[time], random);
     const Placed& lengths =
         trial.place(random_integers(dtype, {shape[batch]}, shortest, shape[time], random));
     const Placed& out = trial.output(trial.type(), shape);

@@ -358,6 +358,23 @@ TEST_CASE("a lone value that is out of range is found in any lane", "[loss][erro
   });
 }
 
+TEST_CASE("labels may have any integer dtype", "[loss]") {
+  for_each_tier([] {
+    const Floats x = repeated(Floats{1, 2, 4, 8, 16, 32}, 200);
+    const View rows(x.data(), {600, 2});
+    for (const DType dtype : reference::integer_dtypes) {
+      const int ignored = dtype == DType::i8 ? -1 : 255;
+      Array labels(dtype, {600});
+      for (int i = 0; i < 600; ++i) labels.set_number(i, i % 3 == 1 ? ignored : i % 3 / 2);
+      const Loss loss = nll(rows, labels.view(), {.ignore_index = ignored});
+      CHECK((loss.sum == -33 * 200 && loss.weight == 400));
+    }
+    // Cast back to i64, this would be the default `ignore_index`.
+    const std::vector<std::uint64_t> wrapped{0 - std::uint64_t{100}};
+    check_refused([&] { nll(View(x.data(), {1, 2}), wrapped); }, {"has 18446744073709551516"});
+  });
+}
+
 TEST_CASE("the first counted value that is out of range is named", "[loss][errors]") {
   for_each_tier([] {
     const ForcedThreads threads(3);

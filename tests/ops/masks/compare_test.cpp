@@ -23,7 +23,7 @@ bool compares_as(const std::vector<T>& x, Compare op, Scalar scalar, const Bytes
 }
 
 TEST_CASE("compare of two arrays matches the reference", "[compare]") {
-  sweep(numeric_types(), [](Trial& trial) {
+  sweep(ordered_types(), [](Trial& trial) {
     const Shape shape = trial.shape();
     const Compare op = trial.choose("op", reference::comparisons);
     const Placed& a = trial.input(trial.type(), trial.broadcastable(shape));
@@ -36,7 +36,7 @@ TEST_CASE("compare of two arrays matches the reference", "[compare]") {
 }
 
 TEST_CASE("compare with any scalar matches the reference", "[compare]") {
-  sweep(numeric_types(), [](Trial& trial) {
+  sweep(ordered_types(), [](Trial& trial) {
     const Shape shape = trial.shape();
     const Compare op = trial.choose("op", reference::comparisons);
     const Placed& a = trial.input(trial.type(), trial.broadcastable(shape));
@@ -56,6 +56,21 @@ TEST_CASE("compare works in place on either side", "[compare]") {
     const Placed& out = trial.random().chance(0.5) ? a : b;
     compare(a.view(), op, b.view(), out.view(), {trial.execution()});
     trial.expect(out, reference::compare(a.values(), op, b.values()));
+  });
+}
+
+TEST_CASE("any non-zero bool is 1", "[compare]") {
+  for_each_tier([] {
+    const Bytes stored{0, 1, 255};
+    const Bytes others{0, 255, 2};
+    const View bools(stored.data(), DType::boolean, {3});
+    Bytes out(3);
+    compare(bools, equal, true, out);
+    CHECK(out == Bytes{0, 1, 1});
+    compare(bools, greater, 1, out);
+    CHECK(out == Bytes{0, 0, 0});
+    compare(bools, equal, View(others.data(), DType::boolean, {3}), out);
+    CHECK(out == Bytes{1, 1, 1});
   });
 }
 

@@ -158,6 +158,15 @@ TEST_CASE("every bit offset reads and writes as offset 0 does", "[masks]") {
   });
 }
 
+TEST_CASE("bits may have the high bit first", "[masks]") {
+  Bytes packed{0, 0x0f};
+  pack(Bytes{1, 1, 0, 0, 0, 0, 0, 0, 0, 1}, MutableBits(packed.data(), {10}).high_bit_first());
+  CHECK(packed == Bytes{0xc0, 0x4f});
+  Longs positions(3);
+  nonzero(Bits(packed.data(), {10}).high_bit_first(), positions);
+  CHECK(positions == Longs{0, 1, 9});
+}
+
 TEST_CASE("the mask operations refuse bad arguments", "[masks][errors]") {
   const Bytes five(5, 1);
   const Bytes four(4, 1);
@@ -175,7 +184,7 @@ TEST_CASE("the mask operations refuse bad arguments", "[masks][errors]") {
                 {out});
   check_refused([&] { unpack(four, out); }, {"unpack: mask", "[4]", "[5]"}, {out});
   check_refused([&] { unpack(five, ints); }, {"unpack: out", "i32"}, {ints}, dtype);
-  check_refused([&] { count(ints); }, {"i32", "u8"}, {}, dtype);
+  check_refused([&] { count(ints); }, {"count: mask holds -1"});
 
   check_refused([&] { nonzero(five, ints); }, {"nonzero: out", "i32", "i64"}, {ints}, dtype);
   check_refused([&] { nonzero(five, MutableView(positions.data(), {3})); },

@@ -30,7 +30,9 @@ void try_extreme(Trial& trial, std::int64_t input_count) {
     values.push_back(std::move(input.values));
   }
 
-  const DType winner_dtype = input_count <= 256 && random.chance(0.6) ? DType::u8 : DType::i32;
+  const DType winner_dtype = input_count <= 256 && random.chance(0.5)
+                                 ? DType::u8
+                                 : random_integer_dtype(0, input_count - 1, random);
   const Placed& winner = trial.output(winner_dtype, shape);
   MinMaxOptions options{.nan = trial.choose("nan", nan_rules), .execution = trial.execution()};
   if (!trial.sometimes("no winner")) options.winner = winner.view();
@@ -46,7 +48,7 @@ void try_extreme(Trial& trial, std::int64_t input_count) {
 void try_route(Trial& trial, int output_count) {
   Random& random = trial.random();
   const Shape shape = trial.shape();
-  const DType winner_dtype = output_count <= 256 && random.chance(0.5) ? DType::u8 : DType::i32;
+  const DType winner_dtype = random_integer_dtype(0, output_count - 1, random);
   const Placed& winner =
       trial.place(random_integers(winner_dtype, shape, 0, output_count - 1, random));
   std::vector<const Placed*> outs(output_count);
@@ -76,7 +78,7 @@ bool wins(const Floats& column, Nan rule, std::uint8_t index, std::size_t length
 }
 
 TEST_CASE("minimum and maximum of a few inputs match the reference", "[minmax]") {
-  sweep(numeric_types(), [](Trial& trial) {
+  sweep(ordered_types(), [](Trial& trial) {
     try_extreme(trial, trial.random().pick({1, 2, 2, 2, 3, 3, 4, 4, 5, 9}));
   });
 }
@@ -144,6 +146,34 @@ TEST_CASE("a scalar input follows the same NaN rule", "[minmax]") {
   });
 }
 
+TEST_CASE("a bound that cannot bind is no error, and never wins", "[minmax]") {
+  for_each_tier([] {
+    const Bytes pixels = repeated(Bytes{0, 7, 255}, 500);
+    Bytes out(pixels.size());
+    Bytes narrow(pixels.size());
+    Longs wide(pixels.size());
+    minimum({pixels, 1023}, out, {.winner = narrow});
+    CHECK((out == pixels && narrow == Bytes(pixels.size(), 0)));
+    minimum({infinity, 255.5, pixels, 300}, out, {.winner = narrow});
+    CHECK((out == pixels && narrow == Bytes(pixels.size(), 2)));
+    maximum({-1, pixels, 7}, out, {.winner = wide});
+    CHECK((out == repeated(Bytes{7, 7, 255}, 500) && wide == repeated(Longs{2, 1, 1}, 500)));
+    maximum({-1, pixels}, out);
+    CHECK(out == pixels);
+  });
+}
+
+TEST_CASE("NaT plays the part of NaN", "[minmax]") {
+  for_each_tier([] {
+    const std::vector<time64> times{{time64::nat}, {-5}, {9}};
+    std::vector<time64> out(3);
+    maximum({times, time64{0}}, out);
+    CHECK(same_bits(out, std::vector<time64>{{time64::nat}, {0}, {9}}));
+    minimum({times, 0}, out, {.nan = Nan::skip});
+    CHECK(same_bits(out, std::vector<time64>{{0}, {-5}, {0}}));
+  });
+}
+
 TEST_CASE("route matches the reference", "[minmax]") {
   sweep(movable_types(), [](Trial& trial) {
     try_route(trial, trial.random().pick({1, 2, 2, 3, 5}));
@@ -187,7 +217,7 @@ TEST_CASE("minimum and maximum refuse bad arguments", "[minmax][errors]") {
   const Floats a(5);
   Floats out(5, 9);
   Ints ints(5, 9);
-  Longs longs(5, 9);
+  Floats floats(5, 9);
   Bytes winner(5, 9);
   Bytes short_winner(4, 9);
   const MutableView blocks(out.data(), opaque(4), {5});
@@ -204,13 +234,18 @@ TEST_CASE("minimum and maximum refuse bad arguments", "[minmax][errors]") {
   check_refused([&] { minimum({ints, 2.5}, ints); }, {"minimum: inputs[1]", "2.5", "i32"}, {ints});
   check_refused(
       [&] {
-        minimum({winner, 300}, winner);
+        maximum({winner, 300}, winner);
+      },
+      {"maximum: inputs[1]", "300", "u8"}, {winner});
+  check_refused(
+      [&] {
+        minimum({400, 300}, winner);
       },
       {"minimum: inputs[1]", "300", "u8"}, {winner});
   check_refused([&] { minimum({a}, out, {.nan = static_cast<Nan>(3)}); }, {"minimum: nan", "3"},
                 {out});
-  check_refused([&] { minimum({a}, out, {.winner = longs}); }, {"minimum: winner", "i64"},
-                {out, longs}, dtype);
+  check_refused([&] { minimum({a}, out, {.winner = floats}); }, {"minimum: winner", "f32"},
+                {out, floats}, dtype);
   check_refused([&] { minimum({a}, out, {.winner = short_winner}); },
                 {"minimum: winner", "[4]", "[5]"}, {out, short_winner});
   check_refused([&] { minimum(std::vector<View>(257, a), out, {.winner = winner}); },
@@ -225,7 +260,7 @@ TEST_CASE("route refuses bad arguments", "[minmax][errors]") {
   Ints ints(5, 9);
   const auto dtype = Error::Kind::dtype;
 
-  check_refused([&] { route(Longs(5), grad, {out}); }, {"route: winner", "i64"}, {out}, dtype);
+  check_refused([&] { route(Floats(5), grad, {out}); }, {"route: winner", "f32"}, {out}, dtype);
   check_refused(
       [&] {
         route(winner, grad, {out, ints});
@@ -257,7 +292,7 @@ TEST_CASE("route finds a bad winner anywhere before it writes", "[minmax][errors
         },
         {"route: winner", std::to_string(bad)});
   };
-  sweep({DType::u8, DType::i32}, body);
+  sweep({DType::u8, DType::i16, DType::i64}, body);
 }
 
 }  // namespace

@@ -159,7 +159,7 @@ TEST_CASE("a chunk of a sparse bitmap may fill its first byte from several tiles
 }
 
 TEST_CASE("compress_if matches the reference", "[compress]") {
-  sweep(numeric_types(), [](Trial& trial) {
+  sweep(ordered_types(), [](Trial& trial) {
     const Shape shape = trial.shape();
     const Compare op = trial.choose("op", reference::comparisons);
     const Scalar value = random_threshold(trial.type().dtype(), trial.random());

@@ -37,11 +37,12 @@ Shape swept_shape(Trial& trial, int min_rank) {
 
 /// Mostly near the columns, and at times the ends of the dtype's range.
 Array random_columns(const Shape& shape, std::int64_t columns, Random& random) {
-  const DType dtype = random.pick({DType::i32, DType::i64});
-  Array values = random_integers(dtype, shape, -2, columns + 2, random);
-  const std::int64_t highest = dtype == DType::i64 ? most : INT32_MAX;
+  const std::int64_t low = random.pick({-2, 0});
+  const DType dtype = random_integer_dtype(low, columns + 2, random);
+  Array values = random_integers(dtype, shape, low, columns + 2, random);
+  const Array extremes = random_array(dtype, shape, Values::special, random);
   for (std::int64_t i = 0, n = values.size(); i < n; ++i) {
-    if (random.chance(0.05)) values.set_number(i, random.pick({highest, -highest, -highest - 1}));
+    if (random.chance(0.05)) values.copy(i, extremes, i);
   }
   return values;
 }

@@ -83,6 +83,15 @@ void check::copy_bits(Trial& trial, active::copy_bits kernel) {
   trial.run(rows * columns, [&] { kernel(to, from, rows, columns); });
 }
 
+void check::mirror_bits(Trial& trial, active::mirror_bits kernel) {
+  const Index bytes = trial.length();
+  const std::byte* const from = trial.memory().allocate("from", bytes);
+  std::byte* const to = trial.memory().allocate("to", bytes);
+  const Array bits = reference::load_bits(from, {8 * bytes}, 0, {1}, /*high_bit_first=*/true);
+  for (Index i = 0; i < 8 * bytes; ++i) trial.memory().expect_bit(to, i, bits.is_set(i));
+  trial.run(bytes, [&] { kernel(from, bytes, to); });
+}
+
 void check::repeat_mask(Trial& trial, active::repeat_mask kernel) {
   const Index n = trial.length();
   const int times = trial.choose("times", {"3", "2"}) == "3" ? 3 : 2;

@@ -64,8 +64,16 @@ void check::renumber_u8(Trial& trial, active::renumber_u8 kernel) {
   check_renumber(trial, kernel, DType::u8, 256 - max_extremum_inputs);
 }
 
-void check::renumber_i32(Trial& trial, active::renumber_i32 kernel) {
-  check_renumber(trial, kernel, DType::i32, 1 << 20);
+void check::renumber_u16(Trial& trial, active::renumber_u16 kernel) {
+  check_renumber(trial, kernel, DType::u16, 1 << 15);
+}
+
+void check::renumber_u32(Trial& trial, active::renumber_u32 kernel) {
+  check_renumber(trial, kernel, DType::u32, 1 << 20);
+}
+
+void check::renumber_u64(Trial& trial, active::renumber_u64 kernel) {
+  check_renumber(trial, kernel, DType::u64, 1 << 30);
 }
 
 }  // namespace lanewise::slots

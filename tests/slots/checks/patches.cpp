@@ -167,12 +167,15 @@ void check::reverse_prefixes(Trial& trial, active::reverse_prefixes kernel) {
   const Patch to = draw_output_patch(trial, "to", shape);
   const Patch from =
       draw_patch(trial, "from", trial.choose("from", {"rows", "rows", "rows", "any"}), shape);
-  const Index size = trial.choose("length-size", 4, trial.random().pick({4, 8}));
+  const Index size =
+      trial.choose("length-size", 4, trial.random().pick({shape.columns < 256 ? 1 : 2, 2, 4, 8}));
   const Index stride = size * trial.choose("length-step", 1, trial.random().pick({1, 1, 3}));
   std::byte* const lengths = trial.memory().allocate("lengths", (shape.rows - 1) * stride + size);
   const std::vector<KeptColumns> prefixes = draw_band(trial, shape);
   for (Index row = 0; row < shape.rows; ++row) {
-    trial.memory().write(lengths + row * stride, &prefixes[row].end, size);
+    const bool too_long = prefixes[row].end == shape.columns && trial.random().chance(0.5);
+    const Index length = too_long ? -1 : prefixes[row].end;
+    trial.memory().write(lengths + row * stride, &length, size);
   }
   expect_patch(trial, to, shape, [&](Index row, Index column) {
     const Index length = prefixes[row].end;
