@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <vector>
+
 #include "cases/cases.hpp"
 #include "lanewise/compare.hpp"
 #include "lanewise/mask_ops.hpp"
@@ -21,6 +24,45 @@ void build_compare(Workload& work) {
   });
   work.is_right = [=](int) {
     return out.holds([&](Index i) { return a.number(i) < b.number(i); });
+  };
+}
+
+void build_between(Workload& work) {
+  const Array x = work.add_input(), out = work.add_output(bit, work.elements);
+  work.bytes = x.bytes() + out.bytes();
+  work.run = repeating([x = x.view(), out = out.mask()] { between(x, 0.25, 0.75, out); });
+  work.is_right = [=](int) {
+    return out.holds([&](Index i) { return x.number(i) >= 0.25 && x.number(i) <= 0.75; });
+  };
+}
+
+void build_compare_within(Workload& work) {
+  const Array x = work.add_input();
+  const Masks masks = work.add_masks();
+  const Array out = work.add_output(bit, work.elements);
+  work.bytes = x.bytes() + masks.bytes() + out.bytes();
+  work.run =
+      in_turns(masks.turns(), [x = x.view(), masks = masks.views(), out = out.mask()](int turn) {
+        compare(x, Compare::less, 0.5, out, {.within = masks[turn]});
+      });
+  work.is_right = [=](int turn) {
+    return out.holds([&](Index i) { return masks.arrays[turn][i] != 0 && x.number(i) < 0.5; });
+  };
+}
+
+/// The values are the first elements, and the elements are below twice their number.
+template <Index most>
+void build_is_in(Workload& work) {
+  const Array x = work.add_indices(work.dtype, work.elements, 2 * most),
+              out = work.add_output(bit, work.elements);
+  const Array values = x.first(std::min(most, x.size));
+  work.bytes = x.bytes() + out.bytes();
+  work.run = repeating(
+      [x = x.view(), values = values.view(), out = out.mask()] { is_in(x, values, out); });
+  work.is_right = [=](int) {
+    std::vector<bool> is_value(2 * most);
+    for (Index i = 0; i < values.size; ++i) is_value[values[i]] = true;
+    return out.holds([&](Index i) -> bool { return is_value[x[i]]; });
   };
 }
 
@@ -81,6 +123,10 @@ std::vector<Case> mask_cases() {
   return {
       {"compare", build_compare<u8>, ordered_dtypes()},
       {"compare_bits", build_compare<bit>, ordered_dtypes()},
+      {"between", build_between, {f32, f64}},
+      {"compare_within", build_compare_within, {f32}, bit},
+      {"is_in4", build_is_in<4>, {i32, i64}},
+      {"is_in1000", build_is_in<1000>, {i32, i64}},
       {"combine", build_combine, {u8, bit}},
       {"pack", build_pack, {u8}},
       {"unpack", build_unpack, {u8}},

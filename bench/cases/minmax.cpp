@@ -50,6 +50,49 @@ void build_extreme_of(Workload& work) {
   build_extreme(work, count, extreme);
 }
 
+void build_masked_minimum(Workload& work) {
+  constexpr int count = 4;
+  std::vector<View> inputs;
+  std::vector<Mask> masks;
+  inputs.reserve(count);
+  masks.reserve(count);
+  for (int k = 0; k < count; ++k) inputs.push_back(work.add_input().view());
+  for (int k = 0; k < count; ++k) {
+    masks.push_back(
+        work.in.emplace_back(work.memory->mask(DType::u8, work.elements, half_set, k)).mask());
+  }
+  const Array out = work.add_output(), winner = work.add_output(DType::u8, work.elements);
+  work.bytes = (count + 1) * (out.bytes() + winner.bytes());
+  work.run = repeating([=, out = out.view(), winner = winner.view()] {
+    minimum(inputs, out, {.winner = winner, .masks = masks});
+  });
+  work.is_right = [=, in = work.in](int) {
+    for (Index i = 0; i < out.size; ++i) {
+      Index best = count;
+      for (Index k = 0; k < count; ++k) {
+        if (in[count + k][i] != 0 && (best == count || in[k].number(i) < in[best].number(i)))
+          best = k;
+      }
+      if (out[i] != (best < count ? in[best][i] : 0) || winner.number(i) != best) return false;
+    }
+    return true;
+  };
+}
+
+void build_choose(Workload& work) {
+  constexpr int count = 4;
+  std::vector<View> inputs;
+  inputs.reserve(count);
+  for (int k = 0; k < count; ++k) inputs.push_back(work.add_input().view());
+  const Array winner = work.add_indices(DType::u8, work.elements, count), out = work.add_output();
+  work.bytes = 2 * winner.bytes() + (count + 1) * out.bytes();
+  work.run = repeating(
+      [winner = winner.view(), inputs, out = out.view()] { choose(winner, inputs, out); });
+  work.is_right = [=, in = work.in](int) {
+    return out.holds([&](Index i) { return in[winner[i]][i]; });
+  };
+}
+
 void build_route(Workload& work) {
   constexpr int count = 4;
   const Array grad = work.add_input();
@@ -77,6 +120,8 @@ std::vector<Case> minmax_cases() {
       {"maximum2", build_extreme_of<2, greatest>, {DType::f32}},
       {"minimum4", build_extreme_of<4, least>, ordered_dtypes()},
       {"minimum4_winner", build_extreme_of<4, least_with_winner>, ordered_dtypes()},
+      {"minimum4_masked", build_masked_minimum, {DType::f32, DType::u8}},
+      {"choose4", build_choose, dtype_of_each_size()},
       {"route4", build_route, dtype_of_each_size()},
   };
 }

@@ -164,11 +164,38 @@ typedef struct lw_options {
 typedef int32_t lw_compare_op;
 enum { LW_LESS, LW_LESS_EQUAL, LW_GREATER, LW_GREATER_EQUAL, LW_EQUAL, LW_NOT_EQUAL };
 
+typedef int32_t lw_closed;
+enum { LW_CLOSED_BOTH, LW_CLOSED_LEFT, LW_CLOSED_RIGHT, LW_CLOSED_NONE };
+
+typedef struct lw_between_options {
+  size_t struct_size;
+  lw_closed closed;
+  const lw_mask* within;
+  const lw_execution* execution;
+} lw_between_options;
+
+typedef struct lw_is_in_options {
+  size_t struct_size;
+  const lw_mask* within;
+  void* scratch;
+  size_t scratch_bytes;
+  const lw_execution* execution;
+} lw_is_in_options;
+
 typedef int32_t lw_combine_op;
 enum { LW_AND, LW_OR, LW_XOR };
 
 LANEWISE_API lw_status lw_compare(const lw_view* a, lw_compare_op op, lw_value b,
                                   const lw_mask* out, const lw_options* options);
+/** `compare` with the option `within`, which may be null. */
+LANEWISE_API lw_status lw_compare_within(const lw_view* a, lw_compare_op op, lw_value b,
+                                         const lw_mask* within, const lw_mask* out,
+                                         const lw_options* options);
+LANEWISE_API lw_status lw_between(const lw_view* x, lw_value low, lw_value high, const lw_mask* out,
+                                  const lw_between_options* options);
+LANEWISE_API lw_status lw_is_in(const lw_view* x, const lw_view* values, const lw_mask* out,
+                                const lw_is_in_options* options);
+LANEWISE_API lw_status lw_is_in_scratch_bytes(const lw_view* values, int64_t* bytes);
 LANEWISE_API lw_status lw_combine(const lw_mask* a, lw_combine_op op, const lw_mask* b,
                                   const lw_mask* out, const lw_options* options);
 LANEWISE_API lw_status lw_pack(const lw_mask* mask, const lw_mask* out, const lw_options* options);
@@ -188,12 +215,16 @@ typedef struct lw_minmax_options {
   lw_nan nan;
   const lw_view* winner; /**< An output. */
   const lw_execution* execution;
+  const lw_mask* masks; /**< One for each input. */
+  lw_value fill;
 } lw_minmax_options;
 
 LANEWISE_API lw_status lw_minimum(const lw_value* inputs, size_t input_count, const lw_view* out,
                                   const lw_minmax_options* options);
 LANEWISE_API lw_status lw_maximum(const lw_value* inputs, size_t input_count, const lw_view* out,
                                   const lw_minmax_options* options);
+LANEWISE_API lw_status lw_choose(const lw_view* winner, const lw_value* inputs, size_t input_count,
+                                 const lw_view* out, const lw_options* options);
 LANEWISE_API lw_status lw_route(const lw_view* winner, const lw_view* grad, const lw_view* outs,
                                 size_t out_count, const lw_options* options);
 

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "lanewise/export.h"
+#include "lanewise/mask.hpp"
 #include "lanewise/operand.hpp"
 #include "lanewise/runtime.hpp"
 #include "lanewise/view.hpp"
@@ -22,14 +23,6 @@ enum class Nan {
   skip,
   /// A later input takes over only if it is strictly better, as with `std::min`.
   keep_first,
-};
-
-struct MinMaxOptions {
-  Nan nan = Nan::propagate;
-  /// Gets the index of the input that supplied each element. It has the output's shape, and any
-  /// integer dtype that holds the last index. One of a single byte is the fastest.
-  std::optional<MutableView> winner{};
-  Execution execution{};
 };
 
 namespace detail {
@@ -125,6 +118,35 @@ class Outputs {
   detail::Items<MutableView> views_;
 };
 
+/// Borrows a container of `Mask` or `Bits`. It takes no braces, which would not outlive a variable
+/// that holds options.
+class Masks {
+ public:
+  Masks() noexcept = default;
+
+  template <detail::RangeOf<Mask> Range>
+  Masks(const Range& items) noexcept : masks_(items) {}
+
+  Masks(const detail::Items<Mask>& items) noexcept : masks_(items) {}
+
+ private:
+  friend detail::Access;
+
+  detail::Items<Mask> masks_;
+};
+
+struct MinMaxOptions {
+  Nan nan = Nan::propagate;
+  /// Gets the index of the input that supplied each element. It has the output's shape, and any
+  /// integer dtype that holds the last index. One of a single byte is the fastest.
+  std::optional<MutableView> winner{};
+  Execution execution{};
+  /// One for each input, which then counts only where its mask is set. Where none counts, the
+  /// result is `fill` and the winner is the number of inputs. They broadcast to the output.
+  Masks masks{};
+  Scalar fill = 0;
+};
+
 /// The element-wise minimum of one or more inputs, in one pass over memory. Each result is an
 /// input's element, bit for bit; the earliest input wins a tie, and +0 ties with -0.
 ///
@@ -136,6 +158,11 @@ LANEWISE_API void minimum(const Operands& inputs, const MutableView& out,
 /// The counterpart of `minimum`.
 LANEWISE_API void maximum(const Operands& inputs, const MutableView& out,
                           const MinMaxOptions& options = {});
+
+/// Takes each element from `inputs[winner]`. `winner` holds integers, and one that names no input
+/// is an error. It and the arrays, which have `out`'s dtype, broadcast to `out`. Works in place.
+LANEWISE_API void choose(const View& winner, const Operands& inputs, const MutableView& out,
+                         const Options& options = {});
 
 /// The gradient of `minimum` and `maximum`: `outs[k]` gets `grad` where `winner` is k, and zero
 /// bytes elsewhere. `winner` holds integers, and one that names no output is an error. The

@@ -20,6 +20,7 @@ struct Access {
   static const Items<Operand>& mixed(const Operands& list) { return list.mixed_; }
   static const Items<View>& views(const Operands& list) { return list.views_; }
   static const Items<MutableView>& views(const Outputs& list) { return list.views_; }
+  static const Items<Mask>& masks(const Masks& list) { return list.masks_; }
 };
 
 }  // namespace lanewise::detail

@@ -16,14 +16,6 @@ struct Range {
 
 constexpr Range nothing{1, 0};
 
-/// The bits of +infinity, or 0 for a dtype that is no float.
-std::uint64_t infinity_of(DType dtype) {
-  if (dtype == DType::f16) return 0x7c00;
-  if (dtype == DType::bf16) return 0x7f80;
-  if (dtype == DType::f32) return 0x7f800000;
-  return dtype == DType::f64 ? 0x7ff0000000000000 : 0;
-}
-
 std::uint64_t sign_bit(ElementType type) { return std::uint64_t{1} << (8 * type.size() - 1); }
 
 Range integer_range(ElementType type) {
@@ -82,27 +74,50 @@ Range satisfying(Compare op, Range equal, Range all) {
   return equal;
 }
 
+Range common(Range a, Range b) { return {std::max(a.low, b.low), std::min(a.high, b.high)}; }
+
+/// For `not_equal`, those that are equal.
+[[gnu::always_inline]] inline Range keys_satisfying(Compare op, const Scalar& value,
+                                                    ElementType type) {
+  if (is_missing(value, type)) return nothing;
+  const Wide infinity = infinity_of(type.dtype());
+  const Range all = infinity != 0 ? Range{~infinity, infinity} : integer_range(type);
+  return common(
+      satisfying(op, infinity != 0 ? equal_float_keys(value, type) : equal_integers(value), all),
+      all);
+}
+
+[[gnu::always_inline]] inline Interval to_interval(Range keys, ElementType type, bool inverted) {
+  if (keys.low > keys.high) return {0, ~std::uint64_t{0}, !inverted};
+  if (type == DType::boolean && keys.high == 1) keys.high = UINT8_MAX;  // any non-zero byte is 1
+  return {static_cast<std::uint64_t>(keys.low), static_cast<std::uint64_t>(keys.high - keys.low),
+          inverted};
+}
+
 }  // namespace
+
+std::uint64_t infinity_of(DType dtype) {
+  if (dtype == DType::f16) return 0x7c00;
+  if (dtype == DType::bf16) return 0x7f80;
+  if (dtype == DType::f32) return 0x7f800000;
+  return dtype == DType::f64 ? 0x7ff0000000000000 : 0;
+}
 
 double as_double(const Scalar& scalar) {
   return std::visit([](auto value) { return static_cast<double>(value); }, scalar.value());
 }
 
 Interval interval_of(Compare op, const Scalar& value, ElementType type) {
-  const Wide infinity = infinity_of(type.dtype());
-  const Range all = infinity != 0 ? Range{~infinity, infinity} : integer_range(type);
-  Range keys = nothing;
-  if (!is_missing(value, type)) {
-    keys =
-        satisfying(op, infinity != 0 ? equal_float_keys(value, type) : equal_integers(value), all);
-    keys = {std::max(keys.low, all.low), std::min(keys.high, all.high)};
-    if (type == DType::boolean && keys.low <= 1 && keys.high == 1)
-      keys.high = UINT8_MAX;  // any non-zero byte is 1
-  }
-  const bool inverted = op == Compare::not_equal;
-  if (keys.low > keys.high) return {0, ~std::uint64_t{0}, !inverted};
-  return {static_cast<std::uint64_t>(keys.low), static_cast<std::uint64_t>(keys.high - keys.low),
-          inverted};
+  return to_interval(keys_satisfying(op, value, type), type, op == Compare::not_equal);
+}
+
+Interval interval_between(const Scalar& low, const Scalar& high, Closed closed, ElementType type) {
+  using enum Compare;
+  const bool has_low = closed == Closed::both || closed == Closed::left;
+  const bool has_high = closed == Closed::both || closed == Closed::right;
+  return to_interval(common(keys_satisfying(has_low ? greater_equal : greater, low, type),
+                            keys_satisfying(has_high ? less_equal : less, high, type)),
+                     type, false);
 }
 
 std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper) {

@@ -15,6 +15,11 @@ double as_double(const Scalar& scalar);
 /// The elements x for which `x op value` holds.
 Interval interval_of(Compare op, const Scalar& value, ElementType type);
 
+Interval interval_between(const Scalar& low, const Scalar& high, Closed closed, ElementType type);
+
+/// The bits of +infinity, or 0 for a dtype that is no float.
+std::uint64_t infinity_of(DType dtype);
+
 /// The bits of the `upper` or the lower limit of an integer dtype, if `value` lies beyond it.
 std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper);
 

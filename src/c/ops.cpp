@@ -6,11 +6,9 @@ using namespace lanewise::c;
 
 namespace {
 
-lw::MinMaxOptions to_minmax_options(const lw_minmax_options* options) {
-  const auto given = current(options);
-  return {.nan = lw::Nan{given.nan},
-          .winner = to_optional_view(given.winner, "winner"),
-          .execution = to_execution(given.execution)};
+std::optional<lw::Mask> to_within(const lw_mask* within) {
+  if (within == nullptr) return std::nullopt;
+  return to_mask(within, "within");
 }
 
 // A converted copy of a list would need the heap, so each item is converted when it is read.
@@ -27,6 +25,22 @@ lw::detail::Items<lw::MutableView> to_outs(const lw_view* outs, size_t count) {
           }};
 }
 
+lw::detail::Items<lw::Mask> to_masks(const lw_mask* masks, size_t count) {
+  return {masks, masks != nullptr ? count : 0, [](const void* items, size_t i) {
+            return to_mask(static_cast<const lw_mask*>(items) + i, {"masks", i});
+          }};
+}
+
+lw::MinMaxOptions to_minmax_options(const lw_minmax_options* options, size_t input_count) {
+  const auto given = current(options);
+  lw::MinMaxOptions converted{.nan = lw::Nan{given.nan},
+                              .winner = to_optional_view(given.winner, "winner"),
+                              .execution = to_execution(given.execution),
+                              .masks = to_masks(given.masks, input_count)};
+  if (given.fill.kind != LW_VALUE_DEFAULT) converted.fill = to_scalar(given.fill, "fill");
+  return converted;
+}
+
 }  // namespace
 
 lw_status lw_compare(const lw_view* a, lw_compare_op op, lw_value b, const lw_mask* out,
@@ -35,6 +49,43 @@ lw_status lw_compare(const lw_view* a, lw_compare_op op, lw_value b, const lw_ma
     lw::compare(to_view(a, "a"), lw::Compare{op}, to_operand(b, "b"), to_output_mask(out, "out"),
                 to_options(options));
   });
+}
+
+lw_status lw_compare_within(const lw_view* a, lw_compare_op op, lw_value b, const lw_mask* within,
+                            const lw_mask* out, const lw_options* options) {
+  return guarded(__func__, [&] {
+    lw::compare(to_view(a, "a"), lw::Compare{op}, to_operand(b, "b"), to_output_mask(out, "out"),
+                {.execution = to_options(options).execution, .within = to_within(within)});
+  });
+}
+
+lw_status lw_between(const lw_view* x, lw_value low, lw_value high, const lw_mask* out,
+                     const lw_between_options* options) {
+  return guarded(__func__, [&] {
+    const auto given = current(options);
+    lw::between(to_view(x, "x"), to_scalar(low, "low"), to_scalar(high, "high"),
+                to_output_mask(out, "out"),
+                {.closed = lw::Closed{given.closed},
+                 .within = to_within(given.within),
+                 .execution = to_execution(given.execution)});
+  });
+}
+
+lw_status lw_is_in(const lw_view* x, const lw_view* values, const lw_mask* out,
+                   const lw_is_in_options* options) {
+  return guarded(__func__, [&] {
+    const auto given = current(options);
+    auto* const scratch = static_cast<std::byte*>(given.scratch);
+    lw::is_in(to_view(x, "x"), to_view(values, "values"), to_output_mask(out, "out"),
+              {.within = to_within(given.within),
+               .scratch = {scratch, scratch != nullptr ? given.scratch_bytes : 0},
+               .execution = to_execution(given.execution)});
+  });
+}
+
+lw_status lw_is_in_scratch_bytes(const lw_view* values, int64_t* bytes) {
+  return guarded(__func__, bytes, "bytes",
+                 [&] { return lw::is_in_scratch_bytes(to_view(values, "values")); });
 }
 
 lw_status lw_combine(const lw_mask* a, lw_combine_op op, const lw_mask* b, const lw_mask* out,
@@ -72,14 +123,24 @@ lw_status lw_nonzero(const lw_mask* mask, const lw_view* out, int64_t* count,
 lw_status lw_minimum(const lw_value* inputs, size_t input_count, const lw_view* out,
                      const lw_minmax_options* options) {
   return guarded(__func__, [&] {
-    lw::minimum(to_inputs(inputs, input_count), to_view(out, "out"), to_minmax_options(options));
+    lw::minimum(to_inputs(inputs, input_count), to_view(out, "out"),
+                to_minmax_options(options, input_count));
   });
 }
 
 lw_status lw_maximum(const lw_value* inputs, size_t input_count, const lw_view* out,
                      const lw_minmax_options* options) {
   return guarded(__func__, [&] {
-    lw::maximum(to_inputs(inputs, input_count), to_view(out, "out"), to_minmax_options(options));
+    lw::maximum(to_inputs(inputs, input_count), to_view(out, "out"),
+                to_minmax_options(options, input_count));
+  });
+}
+
+lw_status lw_choose(const lw_view* winner, const lw_value* inputs, size_t input_count,
+                    const lw_view* out, const lw_options* options) {
+  return guarded(__func__, [&] {
+    lw::choose(to_view(winner, "winner"), to_inputs(inputs, input_count), to_view(out, "out"),
+               to_options(options));
   });
 }
 

@@ -32,6 +32,7 @@ struct CWording final : detail::Wording {
   std::string enumerator(detail::Enumerator value) const override {
     constexpr const char* combine_ops[] = {"LW_AND", "LW_OR", "LW_XOR"};
     if (value.type == "Combine") return combine_ops[value.value];
+    if (value.type == "Closed") return constant(value.name(), "LW_CLOSED_");
     return constant(value.name(), value.type == "Nan" ? "LW_NAN_" : "LW_");
   }
 

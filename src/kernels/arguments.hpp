@@ -140,6 +140,26 @@ struct BandPatch {
   bool streamed = false;
 };
 
+/// The bit patterns that `is_in` looks for, as a plain list of `size` keys, or as a hash table of
+/// `size` buckets. A bucket is a cache line, whose free places repeat the key `filler`. A key whose
+/// own bucket is full lies in the next one that was not.
+struct Keys {
+  const std::byte* data;
+  Index size;
+  std::uint64_t filler;
+
+  /// For up to 2^32 buckets.
+  Index bucket_of(std::uint64_t key) const {
+    const std::uint64_t mixed = (key ^ key >> 29) * 0x9e3779b97f4a7c15;
+    const std::uint64_t hash = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32;
+    return static_cast<Index>(hash * static_cast<std::uint64_t>(size) >> 32);
+  }
+
+  Index next(Index bucket) const { return bucket + 1 < size ? bucket + 1 : 0; }
+};
+
+/// Writes a bit for each element: whether it is a key. It writes whole words.
+using FindKeys = void(Source x, Keys keys, Index n, std::byte* out);
 using CompareArrays = void(Source a, Source b, bool inverted, Index n, MaskSink out);
 using CombineMasks = void(MaskSource a, MaskSource b, Index n, MaskSink out);
 using Positions = Index(MaskSource mask, Index first, Index n, std::byte* out, Index room);

@@ -25,6 +25,8 @@ LANEWISE_SLOT(less_equal, ByDType<CompareArrays*>)
 LANEWISE_SLOT(equal, ByDType<CompareArrays*>)
 LANEWISE_SLOT(within, ByDType<void (*)(Source x, Interval interval, Index n, MaskSink out)>)
 LANEWISE_SLOT(count_within, ByDType<Index (*)(Source x, Interval interval, Index n)>)
+LANEWISE_SLOT(find_in_list, ByDType<FindKeys*>)
+LANEWISE_SLOT(find_in_table, ByDType<FindKeys*>)
 
 // Minimum and maximum.
 

@@ -207,11 +207,10 @@ const lw_execution* Arguments::execution() {
   return host;
 }
 
-const void* Arguments::resized(const void* fields, std::size_t size) {
+const void* Arguments::resized(const void* fields, std::size_t size, std::size_t too_short) {
   constexpr std::size_t word = sizeof size;
   std::size_t claimed = one_in(4) ? size + word * between(1, 3) : size;
-  // No release has had a shorter struct.
-  if (blunder()) claimed = word * between(1, static_cast<int>(size / word) - 1);
+  if (blunder()) claimed = word * between(1, static_cast<int>(too_short / word));
 
   auto& copy = buffers_.emplace_back(claimed);
   std::memcpy(copy.data(), fields, std::min(size, claimed));

@@ -53,7 +53,8 @@ class Arguments : public Choices {
   template <class Options>
   const Options* pass(Options& options) {
     options.execution = execution();
-    return static_cast<const Options*>(resized(&options, sizeof options));
+    return static_cast<const Options*>(
+        resized(&options, sizeof options, offsetof(Options, execution)));
   }
   const lw_options* options() {
     lw_options plain{};
@@ -75,7 +76,8 @@ class Arguments : public Choices {
   void spoil(Slot& slot);
   std::uint8_t* allocate(std::int64_t size);
   const lw_execution* execution();
-  const void* resized(const void* fields, std::size_t size);
+  /// A size of up to `too_short` is less than the struct has had in any release.
+  const void* resized(const void* fields, std::size_t size, std::size_t too_short);
 
   Buffers buffers_;
   std::deque<Slot> slots_;

@@ -1,5 +1,8 @@
 #include "reference/masks.hpp"
 
+#include <cmath>
+#include <set>
+
 namespace lanewise::reference {
 namespace {
 
@@ -34,6 +37,23 @@ Array compare(const Array& a, Compare op, const Array& b) {
 Array compare(const Array& a, Compare op, const Scalar& b) {
   const Number value = round_to(a.type.dtype(), to_number(b));
   return mask_of(a.shape, [&](std::int64_t i) { return holds(a.number(i), op, value); });
+}
+
+Array between(const Array& x, const Scalar& low, const Scalar& high, Closed closed) {
+  using enum Compare;
+  const Compare above = closed == Closed::both || closed == Closed::left ? greater_equal : greater;
+  const Compare below = closed == Closed::both || closed == Closed::right ? less_equal : less;
+  return combine(compare(x, above, low), Combine::bit_and, compare(x, below, high));
+}
+
+Array is_in(const Array& x, const Array& values) {
+  std::set<Number> numbers;
+  for (std::int64_t i = 0, n = values.size(); i < n; ++i) {
+    if (!std::isnan(values.number(i))) numbers.insert(values.number(i));
+  }
+  return mask_of(x.shape, [&](std::int64_t i) {
+    return !std::isnan(x.number(i)) && numbers.contains(x.number(i));
+  });
 }
 
 Array combine(const Array& a, Combine op, const Array& b) {

@@ -18,6 +18,9 @@ inline constexpr std::array comparisons{Compare::less,    Compare::less_equal,
 Array compare(const Array& a, Compare op, const Array& b);
 Array compare(const Array& a, Compare op, const Scalar& b);
 
+Array between(const Array& x, const Scalar& low, const Scalar& high, Closed closed);
+/// `values` has any shape.
+Array is_in(const Array& x, const Array& values);
 Array combine(const Array& a, Combine op, const Array& b);
 Array invert(const Array& mask);
 /// What `pack` and `unpack` write.

@@ -38,6 +38,15 @@ constexpr Workload table[] = {
      }},
     {"compare into bits",
      [](A a, E e) { compare(strided(a.x), Compare::less, 0.5, bits_out(a, a.x.shape), {e}); }},
+    {"between, within a mask",
+     [](A a, E e) {
+       between(a.x.view(), 0.2, 0.7, bits_out(a, a.x.shape),
+               {.within = a.mask.view(), .execution = e});
+     }},
+    {"is_in",
+     [](A a, E e) {
+       is_in(a.x.view(), view_as(a.x, {500}), a.mask_out.mutable_view(), {.execution = e});
+     }},
     {"combine",
      [](A a, E e) {
        combine(~bits(a), Combine::bit_xor, a.mask.view(), bits_out(a, a.x.shape), {e});
@@ -61,6 +70,16 @@ constexpr Workload table[] = {
     {"maximum in place",
      [](A a, E e) {
        maximum({a.x.view(), a.y.view()}, a.x.mutable_view(), {.execution = e});
+     }},
+    {"minimum with masks",
+     [](A a, E e) {
+       const std::array<Mask, 2> masks{a.mask.view(), bits(a)};
+       minimum({a.x.view(), a.y.view()}, a.out.mutable_view(),
+               {.winner = a.mask_out.mutable_view(), .execution = e, .masks = masks});
+     }},
+    {"choose",
+     [](A a, E e) {
+       choose(a.mask.view(), {a.x.view(), strided(a.y)}, a.out.mutable_view(), {e});
      }},
     {"route",
      [](A a, E e) {

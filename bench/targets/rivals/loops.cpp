@@ -45,6 +45,65 @@ void less_to_bits(const T* a, const T* b, Byte* __restrict out, Index n) {
   }
 }
 
+/// Packs the conditions of 64 elements, which a first loop that compilers can vectorise works out.
+void write_words(Word* __restrict out, Index n, auto holds) {
+  for (Index i = 0; i < n; i += 64) {
+    Byte flags[64];
+    for (int k = 0; k < 64; ++k) flags[k] = holds(i + k);
+    Word word = 0;
+    for (int k = 0; k < 64; k += 8) {
+      Word eight;
+      std::memcpy(&eight, flags + k, 8);
+      word |= eight * 0x0102040810204080 >> 56 << k;
+    }
+    out[i / 64] = word;
+  }
+}
+
+void between(const float* x, Word* __restrict out, Index n) {
+  write_words(out, n, [x](Index i) { return (x[i] >= 0.25F) & (x[i] <= 0.75F); });
+}
+
+void less_within(const float* x, const Word* within, Word* __restrict out, Index n) {
+  write_words(out, n, [x](Index i) { return x[i] < 0.5F; });
+  for (Index i = 0; i < n / 64; ++i) out[i] &= within[i];
+}
+
+void is_in_first_four(const std::int32_t* x, Word* __restrict out, Index n) {
+  write_words(out, n, [x](Index i) {
+    return (x[i] == x[0]) | (x[i] == x[1]) | (x[i] == x[2]) | (x[i] == x[3]);
+  });
+}
+
+template <class T>
+void choose(const T* a, const T* b, const T* c, const T* d, const Byte* winner, T* __restrict out,
+            Index n) {
+  for (Index i = 0; i < n; ++i) {
+    out[i] = select(winner[i] < 2, select(winner[i] == 0, a[i], b[i]),
+                    select(winner[i] == 2, c[i], d[i]));
+  }
+}
+
+void masked_minimum(const Byte* a, const Byte* b, const Byte* c, const Byte* d, const Byte* has_a,
+                    const Byte* has_b, const Byte* has_c, const Byte* has_d, Byte* __restrict out,
+                    Byte* __restrict winner, Index n) {
+  for (Index i = 0; i < n; ++i) {
+    Byte best = 0;
+    Byte index = 4;
+    const auto challenge = [&](Byte k, Byte x, Byte counts) {
+      const bool wins = (counts != 0) & ((index == 4) | (x < best));
+      best = select(wins, x, best);
+      index = select(wins, k, index);
+    };
+    challenge(0, a[i], has_a[i]);
+    challenge(1, b[i], has_b[i]);
+    challenge(2, c[i], has_c[i]);
+    challenge(3, d[i], has_d[i]);
+    out[i] = best;
+    winner[i] = index;
+  }
+}
+
 void both(const Byte* a, const Byte* b, Byte* __restrict out, Index n) {
   for (Index i = 0; i < n; ++i) out[i] = (a[i] != 0) & (b[i] != 0);
 }
@@ -308,6 +367,7 @@ struct List {
     add("compare_bits", dtype, less_to_bits<Number>);
     add("minimum4", dtype, minimum<Number>);
     add("minimum4_winner", dtype, minimum_with_winner<Number>);
+    add("choose4", dtype, choose<Bits>);
     add("route4", dtype, route<Bits>);
     add("compress", dtype, compress<Bits>);
     add("compress_if", dtype, compress_above_middle<Number>);
@@ -335,6 +395,10 @@ std::vector<Spelling> loops() {
   List list;
   list.add_generic<float, std::uint32_t>(f32);
   list.add_generic<Byte, Byte>(u8);
+  list.add("between", f32, between);
+  list.add("compare_within", f32, less_within);
+  list.add("is_in4", i32, is_in_first_four);
+  list.add("minimum4_masked", u8, masked_minimum);
   list.add("combine", u8, both);
   list.add("combine", bit, both_bits);
   list.add("pack", u8, pack);

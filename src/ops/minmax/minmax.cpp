@@ -1,6 +1,6 @@
 #include "lanewise/minmax.hpp"
 
-#include "walk/walk.hpp"
+#include "ops/minmax/inputs.hpp"
 
 namespace lanewise {
 
@@ -17,12 +17,6 @@ struct Group {
   /// The C interface makes its arguments when asked, and they have to outlive the walk.
   std::array<Room<Operand>, max_extremum_inputs> made;
 };
-
-Renumber* renumber_kernel(Index size) {
-  const KernelTable& table = kernels();
-  if (size <= 2) return size == 2 ? table.renumber_u16 : table.renumber_u8;
-  return size == 4 ? table.renumber_u32 : table.renumber_u64;
-}
 
 class ExtremumCall {
  public:
@@ -43,6 +37,7 @@ class ExtremumCall {
   void run() {
     const auto& table = is_minimum_ ? kernels().minimum : kernels().maximum;
     Extremum* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
+    if (has_masks()) return reduce_masked(check_, kernel, inputs_, out_, options_);
     skip_idle_inputs();
     if (count_ > max_extremum_inputs ||
         (options_.winner && (options_.winner->type().size() > 1 || first_ > 0))) {
@@ -58,9 +53,11 @@ class ExtremumCall {
   }
 
  private:
+  bool has_masks() const { return Access::masks(options_.masks).size() != 0; }
+
   void check_winner(const Arg& winner) const {
     check_.integer(winner);
-    if (count_ - 1 > highest_of(winner->type))
+    if (count_ - (has_masks() ? 0 : 1) > highest_of(winner->type))
       check_.fail_dtype(winner, {"a wider one for ", count_, " inputs"});
     check_.same_shape(winner, out_);
     check_.writable(winner);
@@ -140,11 +137,7 @@ class ExtremumCall {
     const Index size = out_->type.size();
     const Index winner_size = winner != nullptr ? options_.winner->type().size() : 0;
     Renumber* const renumber = renumber_kernel(winner_size);
-    if (winner != nullptr && first_ > 0) {
-      Index number = first_;
-      kernels().copy({best_input.data(), winner_size, 0},
-                     {reinterpret_cast<std::byte*>(&number), 0, 0}, {1, n, winner_size});
-    }
+    if (winner != nullptr && first_ > 0) fill_tile(best_input.data(), first_, winner_size, n);
 
     for (Index k = first_; k < count_;) {
       // The first input of each later group is the best of those before it.
@@ -171,7 +164,7 @@ class ExtremumCall {
   const Operands& inputs_;
   Arg out_;
   const MinMaxOptions& options_;
-  Index count_ = Access::views(inputs_).size() + Access::mixed(inputs_).size();
+  Index count_ = size_of(inputs_);
   Index first_ = 0;
 };
 

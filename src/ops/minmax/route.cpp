@@ -1,7 +1,7 @@
 #include "lanewise/minmax.hpp"
 
+#include "ops/minmax/inputs.hpp"
 #include "walk/checked_values.hpp"
-#include "walk/walk.hpp"
 
 namespace lanewise {
 
@@ -49,7 +49,6 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   const Index count = outputs.size();
   const Index same_as_grad = check_outputs(check, winners, gradient, outputs);
   const Index size = grad.type().size();
-  auto* const find = kernels().within[winner.dtype()];
   auto* const select = kernels().where[size];
   if (const auto bad = first_outlier(winners.array, count - 1, options.execution)) {
     check.fail(winners.name, {"holds ", bad->value, " at position ", bad->position},
@@ -63,15 +62,10 @@ void route(const View& winner, const View& grad, const Outputs& outs, const Opti
   constexpr Index most = 16384;
   const Index tile = traffic.streams() ? most : std::max<Index>(most / 2 / size / 64, 1) * 64;
   const auto write_tile = [&](Index k, Index first, Index n) {
-    // An output past what the dtype can name never wins.
-    const Interval is_k = k > highest_of(winner.type())
-                              ? Interval{0, UINT64_MAX, true}
-                              : Interval{static_cast<std::uint64_t>(k), 0, false};
     const auto step = [&](Index length, Source index, Source value, Source zero, Sink sink) {
       std::array<std::byte, most / 8 + 1> won;
-      won[length / 8] = std::byte{0};  // the kernel merges its last bits into this byte
-      find(index, is_k, length, {won.data(), true});
-      select({won.data(), MaskSource::Form::bits, 0, false}, value, zero, length, sink, size);
+      find_winners(index, winner.type(), k, length, won.data());
+      select(bits_from(won.data(), 0), value, zero, length, sink, size);
     };
     Room<MutableView> made;
     walk_part(winners.array, first, n, traffic, step, Input(winners.array), Input(gradient.array),

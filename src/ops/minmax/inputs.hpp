@@ -1,0 +1,81 @@
+#pragma once
+
+// What the calls that take a list of inputs share.
+
+#include "walk/walk.hpp"
+
+namespace lanewise::detail {
+
+inline Index size_of(const Operands& inputs) {
+  return Access::views(inputs).size() + Access::mixed(inputs).size();
+}
+
+/// One input of a list, checked against the output.
+class ListedInput {
+ public:
+  ListedInput(const Check& check, const Operands& inputs, Index k, const Arg& out,
+              Overflow overflow) {
+    const bool is_view = Access::views(inputs).size() != 0;
+    const Operand* const operand = is_view ? nullptr : &Access::mixed(inputs).at(k, made_);
+    view = is_view ? &Access::views(inputs)[k] : Access::view(*operand);
+    if (view == nullptr) {
+      input = input_for(check, {"inputs", k}, *operand, out, overflow);
+      return;
+    }
+    const Arg array({"inputs", k}, *view);
+    check.same_type(array, out);
+    is_output = check.feeds(array, out);
+    input = Input(array.array);
+  }
+  ListedInput(const ListedInput&) = delete;
+
+  void add_to(Traffic& traffic, const Arg& out) const {
+    traffic.in_place |= is_output;
+    traffic.bytes += std::min(input.bytes(), bytes_of(out.array));
+  }
+
+  Input input;
+  /// Null for a scalar.
+  const View* view;
+  bool is_output = false;
+
+ private:
+  Room<Operand> made_;
+};
+
+/// The bits of a tile from `first` on.
+inline MaskSource bits_from(const void* tile, Index first) {
+  return {static_cast<const std::byte*>(tile) + first / 8, MaskSource::Form::bits,
+          static_cast<std::uint8_t>(first % 8), false};
+}
+
+/// Writes `x` to the selected places of `out`, and reads nothing where a whole word is clear.
+inline void overwrite(MaskSource selects, Source x, Index n, Sink out, Index size) {
+  kernels().where[size](selects, x, {out.data, out.stride}, n, out, size);
+}
+
+/// Writes a bit for each of `n` winners: whether it is `k`.
+inline void find_winners(Source winners, ElementType type, Index k, Index n, std::byte* bits) {
+  // An index past what the dtype holds never wins.
+  const Interval is_k = k > highest_of(type) ? Interval{0, UINT64_MAX, true}
+                                             : Interval{static_cast<std::uint64_t>(k), 0, false};
+  bits[n / 8] = std::byte{0};  // the kernel merges its last bits into this byte
+  kernels().within[type.dtype()](winners, is_k, n, {bits, true});
+}
+
+inline Renumber* renumber_kernel(Index size) {
+  const KernelTable& table = kernels();
+  if (size <= 2) return size == 2 ? table.renumber_u16 : table.renumber_u8;
+  return size == 4 ? table.renumber_u32 : table.renumber_u64;
+}
+
+/// Writes the low `size` bytes of `bits` to `n` consecutive places.
+inline void fill_tile(std::byte* tile, std::uint64_t bits, Index size, Index n) {
+  kernels().copy({tile, size, 0}, {reinterpret_cast<std::byte*>(&bits), 0, 0}, {1, n, size});
+}
+
+/// `minimum` or `maximum` with masks. The output and the winner are checked already.
+void reduce_masked(const Check& check, Extremum* kernel, const Operands& inputs, const Arg& out,
+                   const MinMaxOptions& options);
+
+}  // namespace lanewise::detail
