@@ -62,8 +62,8 @@ Range equal_float_keys(const Scalar& scalar, ElementType type) {
 
 /// Whether a scalar is NaN, or NaT against times.
 bool is_missing(const Scalar& scalar, ElementType type) {
-  return std::isnan(as_double(scalar)) ||
-         (type == DType::time64 && scalar.value() == Scalar(time64::nat).value());
+  if (std::isnan(as_double(scalar))) return true;
+  return type == DType::time64 && equal_integers(scalar).low == time64::nat;
 }
 
 Range satisfying(Compare op, Range equal, Range all) {

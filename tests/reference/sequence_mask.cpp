@@ -11,7 +11,7 @@ namespace {
 __extension__ using Wide = __int128;
 
 Wide integer(const Array& array, std::int64_t i) {
-  return static_cast<std::int64_t>(array.number(i));
+  return static_cast<std::int64_t>(std::min<Number>(array.number(i), INT64_MAX));
 }
 
 bool is_filled(const SequenceRule& rule, std::int64_t i, std::int64_t j) {

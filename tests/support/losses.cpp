@@ -94,9 +94,8 @@ LossCase LossCase::random(LossKind kind, DType dtype, const Shape& shape, Random
     const double centre = random.pick({0.0, 0.0, -1000.0});
     // Without classes, every label has to be ignored.
     return {kind, random_floats(dtype, shape, centre - spread, centre + spread, random),
-            random_integers(random_integer_dtype(-100, classes, random),
-                            leading(shape, shape.size() - 1), classes > 0 ? 0 : -100,
-                            classes > 0 ? classes - 1 : -100, random)};
+            random_integers(random.pick({DType::i32, DType::i64}), leading(shape, shape.size() - 1),
+                            classes > 0 ? 0 : -100, classes > 0 ? classes - 1 : -100, random)};
   }
   const double low = kind == LossKind::bce ? 0 : -3;
   const double high = kind == LossKind::bce ? 1 : 3;

@@ -39,7 +39,9 @@ void masked_fill(const View& x, const Mask& mask, const Operand& value, const Mu
   const Arg selects("mask", mask);
   const Arg result("out", out);
   check_entries(check, selects, options.execution);
-  check.output_for(result, input);
+  check.same_type(input, result);
+  check.writable(result);
+  check.feeds(input, result);
   check.feeds(selects, result);
   select(selects, fill_for(check, "value", value, result), Input(input.array), result,
          options.execution);

@@ -368,6 +368,8 @@ TEST_CASE("labels may have any integer dtype", "[loss]") {
       for (int i = 0; i < 600; ++i) labels.set_number(i, i % 3 == 1 ? ignored : i % 3 / 2);
       const Loss loss = nll(rows, labels.view(), {.ignore_index = ignored});
       CHECK((loss.sum == -33 * 200 && loss.weight == 400));
+      CHECK(cross_entropy(rows, labels.view(), {.ignore_index = ignored}).value ==
+            cross_entropy(rows, repeated(Longs{0, -100, 1}, 200)).value);
     }
     // Cast back to i64, this would be the default `ignore_index`.
     const std::vector<std::uint64_t> wrapped{0 - std::uint64_t{100}};
