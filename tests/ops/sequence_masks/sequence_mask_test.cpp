@@ -109,7 +109,8 @@ Given<Operand> random_bound(Trial& trial, const std::string& name, const Shape& 
   }
   const Array values = random_columns(covered, shape[shape.size() - 1], random);
   if (!covered.empty() || random.chance(0.2)) return {trial.place(values).view(), values};
-  const auto scalar = static_cast<std::int64_t>(values.number(0));
+  const auto scalar =
+      static_cast<std::int64_t>(std::min<reference::Number>(values.number(0), most));
   trial.note(name, scalar);
   return {scalar, values};
 }
