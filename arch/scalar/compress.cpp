@@ -3,10 +3,19 @@
 namespace lanewise::scalar {
 namespace {
 
+/// Clears the set flags after the first `room` of them, as those of a mask that has changed since
+/// it was counted.
+void fit_flags(Flags& flags, Index length, Index room) {
+  if (room >= length) return;
+  for (Index excess = tuned.count(as_mask(flags.data()), length) - room; excess > 0;) {
+    excess -= std::to_integer<Index>(std::exchange(flags[--length], std::byte{0}));
+  }
+}
+
 /// For each tile, either writes the `value(i)` that the mask selects, or calls
 /// `pick(first, mask, length, kept)`. Both return how many they kept.
 template <class U>
-Index compress_tiles(MaskSource mask, Index n, std::byte* out, auto value, auto pick) {
+Index compress_tiles(MaskSource mask, Index n, std::byte* out, Index room, auto value, auto pick) {
   // The generic kernels pick out single elements, which is quicker for up to one in so many.
   constexpr Index sparse_ratio = sizeof(U) >= 4 ? 8 : 20;
   Index kept = 0;
@@ -21,6 +30,7 @@ Index compress_tiles(MaskSource mask, Index n, std::byte* out, auto value, auto 
       count = pick(first, part, length, kept);
     } else {
       tuned.convert_mask(part, length, {flags.data(), false});
+      fit_flags(flags, length, room - kept);
       count = for_each_rank(flags, length, [=, to = out + kept * sizeof(U)](Index j, Index k) {
         set_element<U>(to, k, value(first + j));
       });
@@ -40,7 +50,7 @@ template <class U>
   };
   if (x.stride == 0) return pick(0, mask, n, 0);
   const auto value = [data = x.data](Index i) { return element<U>(data, i); };
-  return compress_tiles<U>(mask, n, out.data, value, pick);
+  return compress_tiles<U>(mask, n, out.data, room, value, pick);
 }
 
 template <class U, Positions* const& Generic>
@@ -50,7 +60,7 @@ template <class U, Positions* const& Generic>
     return Generic(part, origin + first, length, out + kept * sizeof(U), room - kept);
   };
   return compress_tiles<U>(
-      mask, n, out, [origin](Index i) { return static_cast<U>(origin + i); }, pick);
+      mask, n, out, room, [origin](Index i) { return static_cast<U>(origin + i); }, pick);
 }
 
 template <class T>
@@ -69,6 +79,7 @@ Index compress_within(Source x, Interval interval, Index n, std::byte* out, Inde
       return;
     }
     using U = UintOf<T>;
+    fit_flags(flags, length, room - kept);
     kept += for_each_rank(flags, length, [to, from = tile.data](Index j, Index k) {
       set_element(to, k, element<U>(from, j));
     });

@@ -2,6 +2,9 @@
 
 // The walk for compress and expand. One of their operands is compacted: it holds only the elements
 // that a mask or a comparison selects, so its place depends on every step before.
+//
+// Another thread may change the selection between the pass that counts it and the pass that moves
+// it. So each thread has a share of the compacted operand, and no step may use more.
 
 #include "walk/prefix_sums.hpp"
 #include "walk/walk.hpp"
@@ -19,7 +22,7 @@ template <class Inner>
 class CompactedTraversal {
  public:
   CompactedTraversal(const FoldedArray& array, Index at, Index share, auto how)
-      : inner_(array, at, how, Pace::uneven), left_(std::min(share, array.runs.size() - at)) {}
+      : inner_(array, at, how, Pace::uneven), left_(share) {}
 
   /// There is no limit if the rest of the share fits in one run.
   Index available() const { return inner_.available() < left_ ? inner_.available() : unlimited; }
@@ -48,6 +51,8 @@ struct CompactedOperand : ArrayOperand<Role> {
 
   bool is_one_run(Index /*n*/) const { return this->array_->contiguous; }
 
+  Index length(const Plan& plan) const { return plan[this->operand_index_].runs.size(); }
+
   bool fits_any_selection;
 };
 
@@ -75,12 +80,28 @@ struct CompactedOutput : CompactedOperand<Plan::Role::compacted_output> {
   }
 };
 
+/// Drops the bits that a step keeps beyond its share of the array.
+class CompactedBitsTraversal : public BitAppender {
+ public:
+  CompactedBitsTraversal(const FoldedArray& array, Index at, Index share, Streaming streaming)
+      : BitAppender(array, at, streaming), left_(share) {}
+
+  void close(Index n, Index kept) {
+    kept = std::min(kept, left_);
+    BitAppender::close(n, kept);
+    left_ -= kept;
+  }
+
+ private:
+  Index left_;
+};
+
 /// A step gets a `BitSink`. The kernel writes past its last bit, so it never gets the array itself.
 struct CompactedBits : CompactedOperand<Plan::Role::compacted_output> {
   using CompactedOperand::CompactedOperand;
 
-  BitAppender traversal(const Plan& plan, Index at, Index /*share*/) const {
-    return {plan[operand_index_], at, plan.streaming(operand_index_, Streaming::by_tile)};
+  CompactedBitsTraversal traversal(const Plan& plan, Index at, Index share) const {
+    return {plan[operand_index_], at, share, plan.streaming(operand_index_, Streaming::by_tile)};
   }
 };
 
@@ -98,9 +119,14 @@ struct CompactedBits : CompactedOperand<Plan::Role::compacted_output> {
     // The counting kernels read several places side by side, which short steps would undo.
     auto reader = selector.traversal(plan, begin);
     reader.stop_prefetching();
-    return traverse(end - begin, count, reader);
+    // They also read the bytes at the ends of a bitmap twice, so a changing one can count as more
+    // than all or less than none.
+    return clamped(traverse(end - begin, count, reader), 0, end - begin);
   };
-  const auto write = [&](Index begin, Index end, Index first, Index share) {
+  const auto write = [&, length = compacted.length(plan)](Index begin, Index end, Index first,
+                                                          Index share) {
+    first = std::min(first, length);
+    share = std::min(share, length - first);
     return traverse(end - begin, step, compacted.traversal(plan, first, share),
                     selector.traversal(plan, begin), others.traversal(plan, begin)...);
   };

@@ -10,9 +10,25 @@
 
 namespace lanewise::detail {
 
+/// Where the first share that was not filled ends early. That takes a selection that has shrunk
+/// since it was counted, and the result then stops there, so that it holds no stale memory.
+class FirstGap {
+ public:
+  void note(Index first, Index share, Index written) {
+    if (written >= share) return;
+    for (Index seen = at_; first + written < seen;)
+      at_.compare_exchange_weak(seen, first + written);
+  }
+
+  Index or_else(Index total) const { return std::min(at_.load(), total); }
+
+ private:
+  std::atomic<Index> at_ = INT64_MAX;
+};
+
 /// Counts every chunk with `count(begin, end)`, and gives the total to `check`, which may throw.
 /// Then it calls `write(begin, end, first, share)` for each: `share` is the chunk's count, and
-/// `first` the sum of those before it. Returns the total.
+/// `first` the sum of those before it. `write` returns how many it wrote, and this the total.
 Index count_then_write(const Chunks& chunks, auto count, auto check, auto write) {
   std::array<Index, Chunks::max_count + 1> before;
   std::fill_n(before.begin(), chunks.count() + 1, 0);
@@ -20,10 +36,12 @@ Index count_then_write(const Chunks& chunks, auto count, auto check, auto write)
       [&](int chunk, Index begin, Index end) { before[chunk + 1] = count(begin, end); });
   for (int chunk = 0; chunk < chunks.count(); ++chunk) before[chunk + 1] += before[chunk];
   check(before[chunks.count()]);
+  FirstGap gap;
   chunks.run_numbered([&](int chunk, Index begin, Index end) {
-    write(begin, end, before[chunk], before[chunk + 1] - before[chunk]);
+    const Index share = before[chunk + 1] - before[chunk];
+    gap.note(before[chunk], share, write(begin, end, before[chunk], share));
   });
-  return before[chunks.count()];
+  return gap.or_else(before[chunks.count()]);
 }
 
 /// The same in one pass over memory, where there is nothing to check. Threads claim spans of the
@@ -43,6 +61,7 @@ Index chained_scan(const Chunks& chunks, Index n, Index bytes, auto count, auto 
   const Index length = (n / clamped(wanted, 1, Index{1} << (62 - sum_bits)) / 64 + 1) * 64;
   const auto end_of = [&](Index span) { return std::min(n, (span + 1) * length); };
 
+  FirstGap gap;
   chunks.run([&](Index /*begin*/, Index /*end*/) {
     for (Index own = claimed++; own * length < n; own = claimed++) {
       const Index own_count = count(own * length, end_of(own));
@@ -52,12 +71,13 @@ Index chained_scan(const Chunks& chunks, Index n, Index bytes, auto count, auto 
         if (span < own && patience-- > 0) continue;
         const Index share = span == own ? own_count : count(span * length, end_of(span));
         if (counted.compare_exchange_strong(seen, seen + sum_mask + 1 + share)) {
-          write(span * length, end_of(span), seen & sum_mask, share);
+          const Index first = seen & sum_mask;
+          gap.note(first, share, write(span * length, end_of(span), first, share));
         }
       }
     }
   });
-  return counted & sum_mask;
+  return gap.or_else(counted & sum_mask);
 }
 
 }  // namespace lanewise::detail

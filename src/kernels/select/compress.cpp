@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/select/quota.hpp"
 #include "kernels/simd/intervals.hpp"
 #include "kernels/simd/movers.hpp"
 #include "kernels/simd/pixels.hpp"
@@ -115,6 +116,7 @@ template <class U>
     shuffle_vectors<U>(masks_from_word<U>(word), values, to);
     return std::popcount(word);
   }
+  if (room < count) word = within_quota(word, room);
   Index kept = 0;
   Index j = 0;
   if constexpr (has_mask_registers) {
@@ -255,12 +257,12 @@ template <class U>
   return compress_words<U>(MaskWords(mask), values_from, n, out, room);
 }
 
-Index wide_by_mask(Source x, MaskSource mask, Index n, Sink out, Index /*room*/, Index size) {
+Index wide_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, Index size) {
   const MaskWords words(mask);
   return with_mover(size, [&](auto move) {
     Index kept = 0;
     for (Index i = 0; i < n; i += word_bits) {
-      for_each_set_bit(words(i, std::min(word_bits, n - i)),
+      for_each_set_bit(within_quota(words(i, std::min(word_bits, n - i)), room - kept),
                        [&](Index j) { move(out.at(kept++), x.at(i + j)); });
     }
     return kept;

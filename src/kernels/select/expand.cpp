@@ -1,3 +1,4 @@
+#include "kernels/select/quota.hpp"
 #include "kernels/simd/movers.hpp"
 #include "kernels/simd/pixels.hpp"
 
@@ -55,6 +56,8 @@ template <class U>
                                                   Index n, std::byte* out) {
   Index used = 0;
   for_each_selecting_word(MaskWords(mask), n, [&](Index i, Word word, auto left) {
+    word = within_quota(word, stock - used);
+    if (word == 0) return;
     const std::byte* from = values.at(used);
     std::byte* const to = out + i * sizeof(U);
     const Index count = std::popcount(word);
@@ -90,11 +93,12 @@ template <class U>
   Index used = 0;
   with_stores(out, [&, words = MaskWords(mask)](auto put) {
     for_each_step<word_bits>(n, [&](Index i, auto left) {
-      const Word word = words(i, left);
+      Word word = words(i, left);
       const std::byte* const from = values.at(used);
       std::byte* const to = out.data + i * sizeof(U);
       if (word == 0) return copy_word<U>(to, others.at(i), left, put);
       if (!is_whole<decltype(left)> || used + word_bits > stock) [[unlikely]] {
+        word = within_quota(word, stock - used);
         // A repeated source holds no more than a word takes, whatever the stock.
         expand_near_end<U>(word, from, std::min(stock - used, word_bits), others.at(i), to,
                            std::min(word_bits, n - i));
@@ -110,14 +114,14 @@ template <class U>
   return used;
 }
 
-Index expand_wide(Source values, Index /*stock*/, MaskSource mask, Source others, Index n, Sink out,
+Index expand_wide(Source values, Index stock, MaskSource mask, Source others, Index n, Sink out,
                   Index size) {
   const MaskWords words(mask);
   return with_mover(size, [&](auto move) {
     Index used = 0;
     for (Index i = 0; i < n; i += word_bits) {
       const Index count = std::min(word_bits, n - i);
-      const Word word = words(i, count);
+      const Word word = within_quota(words(i, count), stock - used);
       for_each_set_bit(word, [&](Index j) { move(out.at(i + j), values.at(used++)); });
       if (others.data == out.data) continue;
       for_each_set_bit(~word & low_bits(count),

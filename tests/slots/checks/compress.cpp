@@ -2,14 +2,19 @@
 #include "reference/select.hpp"
 #include "slots/checks.hpp"
 #include "slots/checks/intervals.hpp"
+#include "slots/checks/shortage.hpp"
 
 namespace lanewise::slots {
 namespace {
 
-/// Just enough for what is `kept`, a little more, or as much as the input.
-Index draw_room(Trial& trial, Index kept, Index n) {
-  const std::string_view room = trial.choose("room", {"all", "exact", "spare"});
-  return room == "all" ? n : room == "exact" ? kept : kept + trial.random().between(1, 130);
+/// As much as the input, just enough for what is `kept`, or a little more. Or too little, as for a
+/// mask that has changed since it was counted, and then `kept` is cut to fit.
+Index draw_room(Trial& trial, Array& kept, Index n) {
+  const std::string_view room = trial.choose("room", {"all", "exact", "spare", "short"});
+  if (room == "all") return n;
+  if (room == "spare") return kept.size() + trial.random().between(1, 130);
+  if (room == "short") kept = reference::front(kept, 0, draw_shortage(trial, kept.size()));
+  return kept.size();
 }
 
 void expect_kept(Trial& trial, Sink out, Index room, const Array& kept) {
@@ -25,10 +30,10 @@ struct Compression {
 };
 
 /// At times it moves `x` to where the output trails it.
-Compression draw_output(Trial& trial, const Input& x, const Array& kept) {
+Compression draw_output(Trial& trial, const Input& x, Array& kept) {
   const Index n = x.values.size();
   const Index size = x.values.type.size();
-  Compression call{x.source, {}, draw_room(trial, kept.size(), n)};
+  Compression call{x.source, {}, draw_room(trial, kept, n)};
   if (x.source.stride == size && trial.sometimes("in-place")) {
     const Index lag = trial.choose("lag", 0, trial.random().pick({0, 0, 1, 5, 63, 200}));
     call.room = std::min(call.room, lag + n);
@@ -47,9 +52,9 @@ void check_positions(Trial& trial, Positions* const& kernel, DType dtype, Index 
   const MaskInput mask = draw_mask(trial, "mask", n);
   const Index first = trial.choose("first", 0, trial.random().between(0, highest_first - n));
   Array positions = reference::nonzero(mask.values, dtype);
+  const Index room = draw_room(trial, positions, n);
   const Index kept = positions.size();
   for (Index i = 0; i < kept; ++i) positions.set_number(i, first + positions.number(i));
-  const Index room = draw_room(trial, kept, n);
   const Index size = positions.type.size();
   std::byte* const out = trial.memory().allocate("out", room * size);
   expect_kept(trial, {out, size}, room, positions);
@@ -63,7 +68,7 @@ void check::compress(Trial& trial, active::compress kernel) {
   const Index size = trial.type().size();
   const Input x = draw_source(trial, "x", draw_values(trial, n));
   const MaskInput mask = draw_mask(trial, "mask", n);
-  const Array kept = reference::compress(x.values, mask.values);
+  Array kept = reference::compress(x.values, mask.values);
   const Compression call = draw_output(trial, x, kept);
   trial.run_counting(n, kept.size(),
                      [&] { return kernel(call.x, mask.source, n, call.out, call.room, size); });
@@ -73,7 +78,7 @@ void check::compress_if(Trial& trial, active::compress_if kernel) {
   const Index n = trial.length();
   const Input x = draw_source(trial, "x", draw_values(trial, n));
   const Interval interval = draw_interval(trial, x.values);
-  const Array kept = reference::compress(x.values, in_interval(x.values, interval));
+  Array kept = reference::compress(x.values, in_interval(x.values, interval));
   const Compression call = draw_output(trial, x, kept);
   trial.run_counting(n, kept.size(),
                      [&] { return kernel(call.x, interval, n, call.out.data, call.room); });
