@@ -1,15 +1,17 @@
+#include "fit_flags.hpp"
+#include "kernels/simd/bitmaps.hpp"
 #include "loops.hpp"
 
 namespace lanewise::scalar {
 namespace {
 
-/// Clears the set flags after the first `room` of them, as those of a mask that has changed since
-/// it was counted.
-void fit_flags(Flags& flags, Index length, Index room) {
-  if (room >= length) return;
-  for (Index excess = tuned.count(as_mask(flags.data()), length) - room; excess > 0;) {
-    excess -= std::to_integer<Index>(std::exchange(flags[--length], std::byte{0}));
-  }
+/// Packs a tile of a byte mask into `bits`, which is quicker than the generic kernels' way to read
+/// it.
+MaskSource as_bits(MaskSource mask, Index length, Flags& bits) {
+  if (mask.form != MaskSource::Form::bytes) return mask;
+  bits[length / 8] = std::byte{0};  // the last bits are merged into this byte
+  tuned.convert_mask(mask, length, {bits.data(), true});
+  return plain_bitmap(bits.data());
 }
 
 /// For each tile, either writes the `value(i)` that the mask selects, or calls
@@ -19,15 +21,15 @@ Index compress_tiles(MaskSource mask, Index n, std::byte* out, Index room, auto 
   // The generic kernels pick out single elements, which is quicker for up to one in so many.
   constexpr Index sparse_ratio = sizeof(U) >= 4 ? 8 : 20;
   Index kept = 0;
-  bool is_sparse = true;
+  // Counting costs a pass, so each tile vouches for the next.
+  const Index sample = std::min(n, tile_length);
+  bool is_sparse = n > 0 && tuned.count(mask, sample) * sparse_ratio <= sample;
   Flags flags;
   for_each_block(0, n, tile_length, [&](Index first, Index length) {
     const MaskSource part = from_entry(mask, first);
-    // Counting costs a pass, so a dense tile vouches for the next.
-    is_sparse = is_sparse && tuned.count(part, length) * sparse_ratio <= length;
     Index count = 0;
     if (is_sparse) {
-      count = pick(first, part, length, kept);
+      count = pick(first, as_bits(part, length, flags), length, kept);
     } else {
       tuned.convert_mask(part, length, {flags.data(), false});
       fit_flags(flags, length, room - kept);

@@ -1,3 +1,4 @@
+#include "fit_flags.hpp"
 #include "loops.hpp"
 
 namespace lanewise::scalar {
@@ -48,14 +49,7 @@ template <class U>
   Tile<U> spread;
   for_each_block(0, n, tile_length, [&](Index first, Index length) {
     tuned.convert_mask(from_entry(mask, first), length, {flags.data(), false});
-    // Only the generic kernels stop at the end of the stock.
-    const Index left = stock - used;
-    if (left < length && left < tuned.count(as_mask(flags.data()), length)) [[unlikely]] {
-      used +=
-          generic::expand[size](from_element(values, used), left, as_mask(flags.data()),
-                                from_element(others, first), length, {out.at(first), size}, size);
-      return;
-    }
+    fit_flags(flags, length, stock - used);
     used += for_each_rank(flags, length, [&spread, from = values.at(used)](Index j, Index k) {
       set_element(spread.data(), j, element<U>(from, k));
     });
