@@ -116,13 +116,12 @@ template <class U>
     shuffle_vectors<U>(masks_from_word<U>(word), values, to);
     return std::popcount(word);
   }
-  if (room < count) word = within_quota(word, room);
   Index kept = 0;
   Index j = 0;
   if constexpr (has_mask_registers) {
     for (; j < count; j += lanes<U>) {
       const Word bits = bits_of_vector<U>(word, j);
-      const Index selected = std::popcount(bits);
+      const Index selected = std::min<Index>(std::popcount(bits), room - kept);
       store(to + kept * sizeof(U), compress_vector(values.vector(j, count - j), bits), selected);
       kept += selected;
     }
@@ -133,8 +132,9 @@ template <class U>
     compress_store(to + kept * sizeof(U), values.vector(j), bits);
     kept += count_bits<lanes<U>>(bits);
   }
-  for_each_set_bit(word & ~low_bits(j),
-                   [&](Index k) { store_scalar(to + kept++ * sizeof(U), values.element(k)); });
+  for (word &= ~low_bits(j); word != 0 && kept < room; word &= word - 1) {
+    store_scalar(to + kept++ * sizeof(U), values.element(lowest_set(word)));
+  }
   return kept;
 }
 
