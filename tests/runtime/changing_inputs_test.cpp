@@ -54,6 +54,9 @@ class SteeredCalls {
     }
     add_mask_calls("bytes", bytes);
     add_mask_calls("bits", bits);
+    const Mask integers = steering(DType::i32, {n}, quarter_set);
+    add_selections("integers", integers, opaque(4));
+    add_mask_calls("integers", integers);
     add_slices();
     add_indexed_calls();
   }
@@ -155,6 +158,13 @@ class SteeredCalls {
     add("count, " + form, [=](E e) { count(mask, {e}); });
     add("pack, " + form, [=](E e) { pack(mask, bits, {e}); });
     add("combine, " + form, [=](E e) { combine(mask, Combine::bit_or, x, bits, {e}); });
+    add("compare within, " + form, [=](E e) {
+      compare(floats, Compare::less, 1, bits, {e, mask});
+    });
+    add("masked minimum, " + form, [=](E e) {
+      const std::array<Mask, 2> masks{mask, x};
+      minimum({floats, 1}, grad, {.execution = e, .masks = masks});
+    });
     add("mse, " + form,
         [=](E e) { mse(floats, floats, {.mask = mask, .grad = grad, .execution = e}); });
     add("bce, " + form,
@@ -185,6 +195,7 @@ class SteeredCalls {
     const MutableView other_out = array(DType::f32, x.shape());
     const View winner = steering(DType::i32, x.shape(), quarter_set);
     add("route", [=](E e) { route(winner, x, {out, other_out}, {e}); });
+    add("choose", [=](E e) { choose(winner, {x, other_out}, out, {e}); });
 
     const auto below_columns = [](std::int64_t i) { return static_cast<int>(i % columns); };
     const View weights = array(DType::f32, {columns});
