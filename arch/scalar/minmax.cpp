@@ -1,6 +1,7 @@
 // Stands in for kernels/minmax/minmax.cpp.
 
 #include "kernels/minmax/table.hpp"
+#include "kernels/simd/bitmaps.hpp"
 #include "order.hpp"
 
 namespace lanewise::scalar {
@@ -72,9 +73,56 @@ struct Extrema {
   }
 };
 
+/// An input that does not count takes the value of the best so far, which never wins.
+template <class U>
+[[gnu::flatten, gnu::noinline]] void reduce_masked(const Source* inputs, Word* const* counted,
+                                                   int count, Index n, std::byte* out,
+                                                   std::byte* winner, KeepBetter* step) {
+  using Values = std::array<std::byte, word_bits * sizeof(U)>;
+  for (Index i = 0; i < n; i += word_bits) {
+    Values best, x, next;
+    std::array<std::byte, word_bits> counts;
+    Word& started = counted[0][i / word_bits];
+    std::memcpy(best.data(), inputs[0].at(i), best.size());
+    std::memset(winner + i, 0, word_bits);
+    for (int k = 1; k < count; ++k) {
+      const std::byte* const from = inputs[k].at(i);
+      const Word& word = counted[k][i / word_bits];
+      for_each_set_bit(word & ~started, [&](Index j) {
+        set_element(best.data(), j, element<U>(from, j));
+        set_element<u8>(winner + i, j, k);
+      });
+      started |= word;
+      tuned.convert_mask(plain_bitmap(reinterpret_cast<const std::byte*>(&word)), word_bits,
+                         {counts.data(), false});
+      for_each_lane(word_bits, [&](Index j) {
+        set_element(x.data(), j,
+                    blend<U>(element<u8>(counts.data(), j), element<U>(from, j),
+                             element<U>(best.data(), j)));
+      });
+      step(best.data(), x.data(), word_bits, next.data());
+      mark_winner<U>(best.data(), next.data(), word_bits, k, winner + i);
+      best = next;
+    }
+    std::memcpy(out + i * sizeof(U), best.data(), best.size());
+  }
+}
+
+template <class T, bool Max, Nan Rule>
+struct MaskedExtrema {
+  static void run(const Source* inputs, Word* const* counted, int count, Index n, std::byte* out,
+                  std::byte* winner) {
+    reduce_masked<UintOf<T>>(inputs, counted, count, n, out, winner, keep_better<T, Max, Rule>);
+  }
+};
+
 }  // namespace
 
 constinit const slot::minimum generic::minimum = extremum_table<Extrema, false>();
 constinit const slot::maximum generic::maximum = extremum_table<Extrema, true>();
+constinit const slot::masked_minimum generic::masked_minimum =
+    by_dtype_and_nan<MaskedExtrema, false>();
+constinit const slot::masked_maximum generic::masked_maximum =
+    by_dtype_and_nan<MaskedExtrema, true>();
 
 }  // namespace lanewise::scalar

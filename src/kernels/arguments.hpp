@@ -169,8 +169,19 @@ inline constexpr int max_extremum_inputs = 8;
 /// `winner`, unless it is null, gets the index of each winning input as a byte. Either output may
 /// be an input.
 using Extremum = void(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner);
+/// The same for whole words, where input k counts only under the bits of `counted[k]`. Input 0 is
+/// the best so far, and also wins where none counts. `counted[0]` gets the OR of them all.
+using MaskedExtremum = void(const Source* inputs, std::uint64_t* const* counted, int count, Index n,
+                            std::byte* out, std::byte* winner);
+
 /// Indexed by `Nan`.
-using ExtremumByNan = std::array<Extremum*, 3>;
+template <class Kernel>
+using ByNan = std::array<Kernel*, 3>;
+
+/// For whole words of lanes. Writes `inputs[k]` where the byte of `winners` is `base + k`, and
+/// input 0 wherever it names no other.
+using Choose = void(const Source* inputs, int count, int base, Source winners, Index n,
+                    std::byte* out);
 
 /// Turns the winners of one group of inputs into indices among all, by adding `base`. In a later
 /// group, input 0 is the best of the earlier groups, so there a 0 keeps the earlier winner.

@@ -28,10 +28,13 @@ LANEWISE_SLOT(count_within, ByDType<Index (*)(Source x, Interval interval, Index
 LANEWISE_SLOT(find_in_list, ByDType<FindKeys*>)
 LANEWISE_SLOT(find_in_table, ByDType<FindKeys*>)
 
-// Minimum and maximum.
+// Minimum and maximum. Under masks, bools have to be 0 or 1.
 
-LANEWISE_SLOT(minimum, ByDType<ExtremumByNan>)
-LANEWISE_SLOT(maximum, ByDType<ExtremumByNan>)
+LANEWISE_SLOT(minimum, ByDType<ByNan<Extremum>>)
+LANEWISE_SLOT(maximum, ByDType<ByNan<Extremum>>)
+LANEWISE_SLOT(masked_minimum, ByDType<ByNan<MaskedExtremum>>)
+LANEWISE_SLOT(masked_maximum, ByDType<ByNan<MaskedExtremum>>)
+LANEWISE_SLOT(choose, ByDType<Choose*>)
 LANEWISE_SLOT(renumber_u8, Renumber*)
 LANEWISE_SLOT(renumber_u16, Renumber*)
 LANEWISE_SLOT(renumber_u32, Renumber*)

@@ -18,8 +18,8 @@ template <class Inner>
 struct KernelOf<ByDType<Inner>> : KernelOf<Inner> {};
 template <class Inner>
 struct KernelOf<ByReal<Inner>> : KernelOf<Inner> {};
-template <>
-struct KernelOf<ExtremumByNan> : KernelOf<Extremum*> {};
+template <class Kernel>
+struct KernelOf<ByNan<Kernel>> : KernelOf<Kernel*> {};
 
 /// A reference into `active_table`, for each slot.
 namespace active {

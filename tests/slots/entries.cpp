@@ -36,7 +36,8 @@ class EntryList {
       add(of_dtype(entry, dtype), slot[dtype], check);
     }
     // The other kernels take times for i64.
-    if constexpr (std::is_same_v<Inner, CompareArrays*> || std::is_same_v<Inner, ExtremumByNan>) {
+    if constexpr (std::is_same_v<Inner, CompareArrays*> || std::is_same_v<Inner, ByNan<Extremum>> ||
+                  std::is_same_v<Inner, ByNan<MaskedExtremum>>) {
       add(of_dtype(entry, DType::time64), slot[DType::time64], check);
     }
   }
@@ -46,7 +47,8 @@ class EntryList {
     for (const DType real : {DType::f32, DType::f64}) add(of_dtype(entry, real), slot[real], check);
   }
 
-  void add(const Entry& entry, const ExtremumByNan& slot, auto check) {
+  template <class Kernel>
+  void add(const Entry& entry, const ByNan<Kernel>& slot, auto check) {
     for (const auto& [nan, name] : {std::pair{Nan::propagate, "/propagate"},
                                     {Nan::skip, "/skip"},
                                     {Nan::keep_first, "/keep_first"}}) {

@@ -10,7 +10,7 @@ Word word_in_list(const std::byte* x, Keys keys) {
   for (Index j = 0; j < word_bits; j += vector_bytes) {
     const std::byte* const from = x + j * sizeof(U);
     auto found = array_of<sizeof(U)>([](Index /*v*/) { return Bool<U>(false); });
-#pragma GCC unroll 1
+#pragma GCC unroll 2
     for (Index k = 0; k < keys.size; ++k) {
       const Vec<U> key(load_scalar<U>(keys.data + k * sizeof(U)));
       found = array_of<sizeof(U)>(
@@ -38,9 +38,11 @@ Word word_in_table(const std::byte* x, Keys keys) {
     const U key = load_scalar<U>(x + j * sizeof(U));
     Index bucket = keys.bucket_of(key);
     bool found = is_in_bucket(key, keys.data + bucket * cache_line);
-    while (load_scalar<U>(keys.data + (bucket + 1) * cache_line - sizeof(U)) != keys.filler &&
-           !found)
-      [[unlikely]] {
+    const auto is_full = [&] {
+      return load_scalar<U>(keys.data + (bucket + 1) * cache_line - sizeof(U)) != keys.filler;
+    };
+    // One test of both, since a branch on `found` alone would mispredict.
+    while (int{is_full()} > int{found}) [[unlikely]] {
         bucket = keys.next(bucket);
         found = is_in_bucket(key, keys.data + bucket * cache_line);
       }

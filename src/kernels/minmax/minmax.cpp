@@ -26,7 +26,6 @@ struct Challenge {
     }
   }
 
- private:
   /// Built from compares, since the min and max instructions of x86 and NEON differ on NaN and on
   /// zeros.
   static Bool<U> takes_over(Vec<U> x, Vec<U> best) {
@@ -124,9 +123,54 @@ struct Extrema {
   }
 };
 
+/// Conditions meet the masks as words, so each input costs one comparison and one selection.
+template <class T, bool Max, Nan Rule>
+struct MaskedExtrema {
+  using U = UintOf<T>;
+  static constexpr Index vectors = word_bits / lanes<U>;
+  static constexpr Index winner_vectors = word_bits / vector_bytes;
+
+  [[gnu::flatten]] static void run(const Source* inputs, Word* const* counted, int count, Index n,
+                                   std::byte* out, std::byte* winner) {
+    for (Index i = 0; i < n; i += word_bits) {
+      auto best =
+          array_of<vectors>([&](Index v) { return load<U>(inputs[0].at(i) + v * vector_bytes); });
+      Vec<u8> input(u8{0});
+      auto best_input = array_of<winner_vectors>([&](Index /*w*/) { return input; });
+      Word started = counted[0][i / word_bits];
+#pragma GCC unroll 1
+      for (int k = 1; k < count; ++k) {
+        const auto x = [from = inputs[k].at(i)](Index v) {
+          return load<U>(from + v * vector_bytes);
+        };
+        const Word is_better = test_word<U>([&](Index j) {
+          return Challenge<T, Max, Rule>::takes_over(x(j / lanes<U>), best[j / lanes<U>]);
+        });
+        const Word takes = counted[k][i / word_bits] & (is_better | ~started);
+        started |= takes;
+        input += u8{1};
+        best = array_of<vectors>(
+            [&](Index v) { return select(from_bits<U>(takes, v * lanes<U>), x(v), best[v]); });
+        best_input = array_of<winner_vectors>([&](Index w) {
+          return select(from_bits<u8>(takes, w * vector_bytes), input, best_input[w]);
+        });
+      }
+      counted[0][i / word_bits] = started;
+      for_each_vector_of_word<U>(
+          Whole{}, [&](Index j, Whole) { store(out + (i + j) * sizeof(U), best[j / lanes<U>]); });
+      for_each_vector_of_word<u8>(
+          Whole{}, [&](Index j, Whole) { store(winner + i + j, best_input[j / vector_bytes]); });
+    }
+  }
+};
+
 }  // namespace
 
 constinit const slot::minimum generic::minimum = extremum_table<Extrema, false>();
 constinit const slot::maximum generic::maximum = extremum_table<Extrema, true>();
+constinit const slot::masked_minimum generic::masked_minimum =
+    by_dtype_and_nan<MaskedExtrema, false>();
+constinit const slot::masked_maximum generic::masked_maximum =
+    by_dtype_and_nan<MaskedExtrema, true>();
 
 }  // namespace lanewise::LANEWISE_TIER

@@ -30,11 +30,17 @@ inline constexpr Nan rule_for = is_float<T> ? Rule : Nan::keep_first;
 
 /// `Kernels<T, Max, Rule>::run` is the kernel for each dtype and rule.
 template <template <class, bool, Nan> class Kernels, bool Max>
-consteval ByDType<ExtremumByNan> extremum_table() {
-  auto table = by_dtype<time64>([]<class T>() -> ExtremumByNan {
-    return {Kernels<T, Max, rule_for<T, Nan::propagate>>::run,
-            Kernels<T, Max, rule_for<T, Nan::skip>>::run, Kernels<T, Max, Nan::keep_first>::run};
+consteval auto by_dtype_and_nan() {
+  return by_dtype<time64>([]<class T>() {
+    return std::array{&Kernels<T, Max, rule_for<T, Nan::propagate>>::run,
+                      &Kernels<T, Max, rule_for<T, Nan::skip>>::run,
+                      &Kernels<T, Max, Nan::keep_first>::run};
   });
+}
+
+template <template <class, bool, Nan> class Kernels, bool Max>
+consteval ByDType<ByNan<Extremum>> extremum_table() {
+  auto table = by_dtype_and_nan<Kernels, Max>();
   table.entries[static_cast<std::size_t>(DType::boolean)].fill(extremum_of_bools<Max>);
   return table;
 }

@@ -43,15 +43,42 @@ class ListedInput {
   Room<Operand> made_;
 };
 
+/// `n`, rounded up.
+constexpr Index whole_words(Index n) { return (n + 63) / 64 * 64; }
+
+/// Room for an input of a kernel that takes whole words of lanes.
+class StagedInput {
+ public:
+  /// So many elements of `size` bytes fit.
+  static Index length(Index size) { return tile_bytes / size; }
+
+  /// The `n` elements from `first` on, in the order of the domain's memory, and then any up to a
+  /// whole word.
+  Source read(const Input& input, Index size, const Geometry& domain, Index first, Index n) {
+    if (n % 64 == 0 && domain.contiguous && input.is_one_run(domain.size)) {
+      return input.as_run(domain.size, first, 1, std::move(repeats_));
+    }
+    std::memset(tile() + n * size, 0, (whole_words(n) - n) * size);
+    const auto gather = [&, done = Index{0}](Index count, Source run) mutable {
+      kernels().copy({&tile_[done * size], size, 0},
+                     {const_cast<std::byte*>(run.data), run.stride, 0}, {1, count, size});
+      done += count;
+    };
+    walk_part(domain, first, n, {}, gather, input);
+    return {tile_.data(), size};
+  }
+
+  std::byte* tile() { return tile_.data(); }
+
+ private:
+  Room<Repeats> repeats_;
+  alignas(cache_line) std::array<std::byte, tile_bytes> tile_;
+};
+
 /// The bits of a tile from `first` on.
 inline MaskSource bits_from(const void* tile, Index first) {
   return {static_cast<const std::byte*>(tile) + first / 8, MaskSource::Form::bits,
           static_cast<std::uint8_t>(first % 8), false};
-}
-
-/// Writes `x` to the selected places of `out`, and reads nothing where a whole word is clear.
-inline void overwrite(MaskSource selects, Source x, Index n, Sink out, Index size) {
-  kernels().where[size](selects, x, {out.data, out.stride}, n, out, size);
 }
 
 /// Writes a bit for each of `n` winners: whether it is `k`.
@@ -75,7 +102,7 @@ inline void fill_tile(std::byte* tile, std::uint64_t bits, Index size, Index n) 
 }
 
 /// `minimum` or `maximum` with masks. The output and the winner are checked already.
-void reduce_masked(const Check& check, Extremum* kernel, const Operands& inputs, const Arg& out,
-                   const MinMaxOptions& options);
+void reduce_masked(const Check& check, MaskedExtremum* kernel, const Operands& inputs,
+                   const Arg& out, const MinMaxOptions& options);
 
 }  // namespace lanewise::detail

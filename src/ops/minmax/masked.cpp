@@ -1,6 +1,4 @@
-// Minimum and maximum with masks. Each element starts from its first input that counts. An input
-// that does not count then takes the value of the best so far, which can never win, whatever the
-// rule for NaN. So the kernels of the plain calls serve here too.
+// Minimum and maximum with masks.
 
 #include "ops/minmax/inputs.hpp"
 #include "walk/checked_values.hpp"
@@ -8,15 +6,15 @@
 namespace lanewise::detail {
 namespace {
 
-class MaskedExtremum {
+class MaskedCall {
  public:
-  MaskedExtremum(const Check& check, Extremum* kernel, const Operands& inputs, const Arg& out,
-                 const MinMaxOptions& options)
+  MaskedCall(const Check& check, MaskedExtremum* kernel, const Operands& inputs, const Arg& out,
+             const MinMaxOptions& options)
       : check_(check), kernel_(kernel), inputs_(inputs), out_(out), options_(options) {}
 
   void run() const {
     const auto step = [&](Index n, Index position, OutputRun best, OutputRun winner = {}) {
-      for_each_block(0, n, std::min(most, tile_bytes / size_), [&](Index i, Index length) {
+      for_each_block(0, n, StagedInput::length(size_), [&](Index i, Index length) {
         reduce_tile(position + i, length, best.at(i), winner.at(i));
       });
     };
@@ -28,12 +26,7 @@ class MaskedExtremum {
   }
 
  private:
-  static constexpr Index most = 2048;
-  /// So many tiles of inputs fit in L1 beside the best so far.
-  static constexpr int group = 4;
-
-  using Values = std::array<std::byte, tile_bytes>;
-  using Winners = std::array<std::byte, most * sizeof(Index)>;
+  using Words = std::array<std::uint64_t, tile_bytes / 64>;
 
   Traffic check_arguments() const {
     if (masks_.size() != count_) {
@@ -53,85 +46,67 @@ class MaskedExtremum {
       if (!options_.winner) continue;
       const Arg winner("winner", *options_.winner);
       check_.apart(winner, mask);
-      if (listed.view != nullptr)
-        traffic.in_place |= check_.apart_or_same(winner, {{"inputs", k}, *listed.view});
+      if (listed.view != nullptr) check_.apart(winner, {{"inputs", k}, *listed.view});
     }
     return traffic;
   }
 
-  /// Calls `step(offset, count, a run of each)` for a tile of the operands.
-  void walk_tile(Index first, Index n, auto step, auto... operands) const {
-    const auto numbered = [&, done = Index{0}](Index count, auto... runs) mutable {
-      step(done, count, runs...);
-      done += count;
-    };
-    walk_part(out_.array, first, n, {}, numbered, operands...);
-  }
-
-  void start_from_first_counted(Index first, Index n, Values& best, Winners& winners) const {
-    fill_tile(best.data(), fill_, size_, n);
-    if (winner_size_ != 0) fill_tile(winners.data(), count_, winner_size_, n);
-    std::array<std::byte, most> flags;
-    std::array<std::byte, most / 8> fresh{};
-    std::array<std::byte, most / 8> started{};
-    MaskSource waiting = bits_from(started.data(), 0);
-    waiting.inverted = true;
-    for (Index k = 0; k < count_ && kernels().count(waiting, n) != 0; ++k) {
-      Room<Mask> made;
-      const auto find_fresh = [&](Index at, Index count, MaskSource mask) {
-        // Bits cannot be written from just any place, so a mask in pieces is joined as bytes.
-        if (count < n) kernels().convert_mask(mask, count, {&flags[at], false});
-        if (count < n) mask = {flags.data(), MaskSource::Form::bytes, 0, false};
-        if (at + count == n) kernels().mask_and(mask, waiting, n, {fresh.data(), true});
-      };
-      walk_tile(first, n, find_fresh, MaskInput(Access::geometry(masks_.at(k, made))));
-      const auto take_fresh = [&](Index at, Index count, Source x) {
-        overwrite(bits_from(fresh.data(), at), x, count, {&best[at * size_], size_}, size_);
-      };
-      walk_tile(first, n, take_fresh,
-                ListedInput(check_, inputs_, k, out_, Overflow::infinity).input);
-      if (winner_size_ != 0) {
-        overwrite(bits_from(fresh.data(), 0), Input(k, winner_size_).as_run(n, 0), n,
-                  {winners.data(), winner_size_}, winner_size_);
+  void read_mask(Index k, Index first, Index n, Words& words) const {
+    words.fill(0);
+    std::array<std::byte, tile_bytes> flags;
+    const auto join = [&, done = Index{0}](Index count, MaskSource mask) mutable {
+      // Bits cannot be written from just any place, so a mask in pieces is joined as bytes.
+      if (count < n) {
+        kernels().convert_mask(mask, count, {&flags[done], false});
+        mask = {flags.data(), MaskSource::Form::bytes, 0, false};
       }
-      kernels().mask_or(bits_from(started.data(), 0), bits_from(fresh.data(), 0), n,
-                        {started.data(), true});
-    }
+      done += count;
+      if (done == n)
+        kernels().convert_mask(mask, n, {reinterpret_cast<std::byte*>(words.data()), true});
+    };
+    Room<Mask> made;
+    walk_part(out_.array, first, n, {}, join, MaskInput(Access::geometry(masks_.at(k, made))));
   }
 
-  /// The outputs may be inputs too, so they are written last.
+  Source read_input(Index k, Index first, Index n, StagedInput& staged) const {
+    const Source run = staged.read(ListedInput(check_, inputs_, k, out_, Overflow::infinity).input,
+                                   size_, out_.array, first, n);
+    if (out_->type != DType::boolean) return run;
+    kernels().convert_mask({run.data, MaskSource::Form::bytes, 0, false},
+                           run.stride == 0 ? repeat_count : whole_words(n), {staged.tile(), false});
+    return {staged.tile(), run.stride};
+  }
+
+  /// The output may be an input too, so only the last group writes it.
   [[gnu::noinline]] void reduce_tile(Index first, Index n, std::byte* out,
                                      std::byte* winner) const {
-    alignas(cache_line) Values best;
-    alignas(cache_line) Winners winners;
-    alignas(cache_line) std::array<Values, group> counted;
-    alignas(cache_line) std::array<std::byte, most> best_of_group;
-    start_from_first_counted(first, n, best, winners);
+    std::array<StagedInput, max_extremum_inputs> staged;
+    std::array<Words, max_extremum_inputs> words;
+    alignas(cache_line) std::array<std::byte, tile_bytes> best_of_group;
+    words[0].fill(0);
+    std::array<std::uint64_t*, max_extremum_inputs> counted{words[0].data()};
+    std::array<Source, max_extremum_inputs> sources{
+        staged[0].read(Input(fill_, size_), size_, out_.array, first, n)};
+    if (winner != nullptr) fill_tile(winner, count_, winner_size_, n);
 
-    for_each_block(0, count_, group, [&](Index first_input, Index members) {
-      std::array<Source, group + 1> sources{{{best.data(), size_}}};
-      for (Index m = 0; m < members; ++m) {
-        const auto blend = [&](Index at, Index count, MaskSource mask, Source x) {
-          kernels().where[size_](mask, x, {&best[at * size_], size_}, count,
-                                 {&counted[m][at * size_], size_}, size_);
-        };
-        Room<Mask> made;
-        walk_tile(first, n, blend, MaskInput(Access::geometry(masks_.at(first_input + m, made))),
-                  ListedInput(check_, inputs_, first_input + m, out_, Overflow::infinity).input);
-        sources[m + 1] = {counted[m].data(), size_};
+    for_each_block(0, count_, max_extremum_inputs - 1, [&](Index base, Index members) {
+      for (Index m = 1; m <= members; ++m) {
+        sources[m] = read_input(base + m - 1, first, n, staged[m]);
+        read_mask(base + m - 1, first, n, words[m]);
+        counted[m] = words[m].data();
       }
-      kernel_(sources.data(), static_cast<int>(members + 1), n, best.data(),
-              winner != nullptr ? best_of_group.data() : nullptr);
-      if (winner == nullptr) return;
-      renumber_kernel(winner_size_)(best_of_group.data(), static_cast<int>(first_input - 1), n,
-                                    winners.data());
+      std::byte* const best = base + members == count_ && n % 64 == 0 ? out : staged[0].tile();
+      kernel_(sources.data(), counted.data(), static_cast<int>(members + 1), whole_words(n), best,
+              best_of_group.data());
+      sources[0] = {best, size_};
+      if (winner != nullptr)
+        renumber_kernel(winner_size_)(best_of_group.data(), static_cast<int>(base - 1), n, winner);
     });
-    std::memcpy(out, best.data(), n * size_);
-    if (winner != nullptr) std::memcpy(winner, winners.data(), n * winner_size_);
+    if (sources[0].data != out) std::memcpy(out, sources[0].data, n * size_);
   }
 
   const Check& check_;
-  Extremum* kernel_;
+  MaskedExtremum* kernel_;
   const Operands& inputs_;
   const Arg& out_;
   const MinMaxOptions& options_;
@@ -144,9 +119,9 @@ class MaskedExtremum {
 
 }  // namespace
 
-void reduce_masked(const Check& check, Extremum* kernel, const Operands& inputs, const Arg& out,
-                   const MinMaxOptions& options) {
-  MaskedExtremum(check, kernel, inputs, out, options).run();
+void reduce_masked(const Check& check, MaskedExtremum* kernel, const Operands& inputs,
+                   const Arg& out, const MinMaxOptions& options) {
+  MaskedCall(check, kernel, inputs, out, options).run();
 }
 
 }  // namespace lanewise::detail

@@ -35,9 +35,13 @@ class ExtremumCall {
   }
 
   void run() {
+    if (has_masks()) {
+      const auto& masked = is_minimum_ ? kernels().masked_minimum : kernels().masked_maximum;
+      return reduce_masked(check_, masked[out_->type.dtype()][static_cast<int>(options_.nan)],
+                           inputs_, out_, options_);
+    }
     const auto& table = is_minimum_ ? kernels().minimum : kernels().maximum;
     Extremum* const kernel = table[out_->type.dtype()][static_cast<int>(options_.nan)];
-    if (has_masks()) return reduce_masked(check_, kernel, inputs_, out_, options_);
     skip_idle_inputs();
     if (count_ > max_extremum_inputs ||
         (options_.winner && (options_.winner->type().size() > 1 || first_ > 0))) {

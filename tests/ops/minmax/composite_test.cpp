@@ -16,7 +16,7 @@ namespace {
 /// Arrays and scalars for `out`, one of which is at times `out` itself.
 struct InputList {
   InputList(Trial& trial, const Placed& out) {
-    const std::int64_t count = trial.random().pick({1, 2, 3, 4, 5, 9});
+    const std::int64_t count = trial.random().pick({1, 2, 3, 4, 7, 8, 9, 16});
     const std::int64_t alias =
         trial.sometimes("in place") ? trial.random().between(0, count - 1) : -1;
     for (std::int64_t k = 0; k < count; ++k) {
@@ -89,6 +89,27 @@ TEST_CASE("an input that does not count wins no tie", "[minmax]") {
     minimum({white, white}, out,
             {.winner = winner, .masks = std::array<Mask, 2>{first, second}, .fill = 7});
     CHECK((out == Bytes{255, 255, 7} && winner == Bytes{0, 1, 2}));
+  });
+}
+
+TEST_CASE("masks and choose take more inputs than a byte can number", "[minmax]") {
+  std::vector<Operand> inputs;
+  std::vector<Bytes> flags(300, Bytes(300));
+  Ints ramp(300);
+  for (int k = 0; k < 300; ++k) {
+    inputs.emplace_back(k);
+    flags[k][k] = 1;
+    ramp[k] = k;
+  }
+  const std::vector<Mask> masks(flags.begin(), flags.end());
+  for_each_tier([&] {
+    Ints out(300);
+    Ints winner(300);
+    minimum(inputs, out, {.winner = winner, .masks = masks});
+    CHECK((out == ramp && winner == ramp));
+    out.assign(300, -1);
+    choose(winner, inputs, out);
+    CHECK(out == ramp);
   });
 }
 
