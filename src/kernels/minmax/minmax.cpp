@@ -123,7 +123,8 @@ struct Extrema {
   }
 };
 
-/// Conditions meet the masks as words, so each input costs one comparison and one selection.
+/// The masks become lanes, and not the conditions words, which would triple the latency of each
+/// input.
 template <class T, bool Max, Nan Rule>
 struct MaskedExtrema {
   using U = UintOf<T>;
@@ -140,19 +141,21 @@ struct MaskedExtrema {
       Word started = counted[0][i / word_bits];
 #pragma GCC unroll 1
       for (int k = 1; k < count; ++k) {
-        const auto x = [from = inputs[k].at(i)](Index v) {
-          return load<U>(from + v * vector_bytes);
-        };
-        const Word is_better = test_word<U>([&](Index j) {
-          return Challenge<T, Max, Rule>::takes_over(x(j / lanes<U>), best[j / lanes<U>]);
-        });
-        const Word takes = counted[k][i / word_bits] & (is_better | ~started);
-        started |= takes;
+        const Word counts = counted[k][i / word_bits];
+        const Word is_first = counts & ~started;
+        started |= counts;
         input += u8{1};
-        best = array_of<vectors>(
-            [&](Index v) { return select(from_bits<U>(takes, v * lanes<U>), x(v), best[v]); });
+        const auto challenge = [&, from = inputs[k].at(i)](Index j) {
+          const Vec<U> x = load<U>(from + j * sizeof(U));
+          Vec<U>& held = best[j / lanes<U>];
+          const Bool<U> takes =
+              (Challenge<T, Max, Rule>::takes_over(x, held) & from_bits<U>(counts, j)) |
+              from_bits<U>(is_first, j);
+          held = select(takes, x, held);
+          return takes;
+        };
         best_input = array_of<winner_vectors>([&](Index w) {
-          return select(from_bits<u8>(takes, w * vector_bytes), input, best_input[w]);
+          return select(test_bytes<U>(challenge, w * vector_bytes), input, best_input[w]);
         });
       }
       counted[0][i / word_bits] = started;
