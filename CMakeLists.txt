@@ -46,7 +46,7 @@ endif()
 
 if(LANEWISE_OPENMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
-  target_link_libraries(lanewise PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
+  target_link_libraries(lanewise PRIVATE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX> ${CMAKE_DL_LIBS})
 endif()
 
 include(arch/tiers.cmake)

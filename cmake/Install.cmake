@@ -18,6 +18,8 @@ if(LANEWISE_OPENMP)
     endif()
     list(APPEND openmp_runtime -l${name})
   endforeach()
+  list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE loader)
+  list(APPEND openmp_runtime ${loader})
 endif()
 
 list(JOIN openmp_runtime " " pc_openmp)

@@ -40,8 +40,8 @@ LANEWISE_SLOT(renumber_u16, Renumber*)
 LANEWISE_SLOT(renumber_u32, Renumber*)
 LANEWISE_SLOT(renumber_u64, Renumber*)
 
-// Compress. Each returns how many of `n` elements it kept. `out` has `room` for at least those, and
-// anything may be written in the rest of it. `out` may trail the input in the same memory.
+// Compress. Each keeps the first `room` of the selected elements, and returns how many it kept.
+// Anything may be written in the rest of the room. `out` may trail the input in the same memory.
 
 LANEWISE_SLOT(compress,
               BySize<Index(Source x, MaskSource mask, Index n, Sink out, Index room, Index size)>)
@@ -57,8 +57,8 @@ LANEWISE_SLOT(compress_bitmap,
 // Expand and select.
 
 /// Writes consecutive `values` where the mask is set and `others` elsewhere, and returns how many
-/// values it used. It may read all the `stock` of them. `others` may be `out` itself, and then
-/// the words of the mask that select nothing are skipped.
+/// values it used. It may read all the `stock` of them, and once they are used up the mask counts
+/// as clear. `others` may be `out` itself, and then the words that select nothing are skipped.
 LANEWISE_SLOT(expand, BySize<Index(Source values, Index stock, MaskSource mask, Source others,
                                    Index n, Sink out, Index size)>)
 /// `out` may be `a`, `b` or a mask of bytes. In the first two cases words are skipped likewise.

@@ -59,7 +59,9 @@ struct CompactedOperand : ArrayOperand<Role> {
 struct CompactedInput : CompactedOperand<Plan::Role::compacted_input> {
   using CompactedOperand::CompactedOperand;
 
-  CompactedRun<Source> as_run() const { return {{element(0), element_bytes()}, array_->size}; }
+  CompactedRun<Source> as_run(Index row = 1) const {
+    return {{element(0), row * element_bytes()}, array_->size / row};
+  }
 
   CompactedTraversal<Reader> traversal(const Plan& plan, Index at, Index share) const {
     return {plan[operand_index_], at, share, plan.traffic};
@@ -71,8 +73,8 @@ struct CompactedOutput : CompactedOperand<Plan::Role::compacted_output> {
 
   /// As if half were selected.
   Index bytes() const { return CompactedOperand::bytes() / 2; }
-  CompactedRun<OutputRun> as_run() const {
-    return {{{element(0), element_bytes()}, element_bytes()}, array_->size};
+  CompactedRun<OutputRun> as_run(Index row = 1) const {
+    return {{{element(0), row * element_bytes()}, row * element_bytes()}, array_->size / row};
   }
 
   CompactedTraversal<Writer> traversal(const Plan& plan, Index at, Index share) const {
@@ -108,6 +110,17 @@ struct CompactedBits : CompactedOperand<Plan::Role::compacted_output> {
 [[gnu::noinline]] Index walk_compacted_by_plan(const Execution& execution, const Geometry& domain,
                                                auto count, auto check_total, auto step,
                                                auto compacted, auto selector, auto... others) {
+  if constexpr (requires {
+                  compacted.as_run();
+                  row_of_one_step(domain, selector, compacted);
+                }) {
+    if (const Index n = domain.size, row = row_of_one_step(domain, selector, compacted, others...);
+        row != 0) {
+      if (!compacted.fits_any_selection) check_total(row * count(n / row, selector.as_run(n, 0)));
+      return row * step(n / row, compacted.as_run(row), selector.as_run(n, 0),
+                        others.as_run(n, 0, row)...);
+    }
+  }
   Plan plan(domain, Plan::Order::row_major);
   Plan::ScalarRows scalar_rows;
   compacted.add_to(plan);
@@ -119,9 +132,7 @@ struct CompactedBits : CompactedOperand<Plan::Role::compacted_output> {
     // The counting kernels read several places side by side, which short steps would undo.
     auto reader = selector.traversal(plan, begin);
     reader.stop_prefetching();
-    // They also read the bytes at the ends of a bitmap twice, so a changing one can count as more
-    // than all or less than none.
-    return clamped(traverse(end - begin, count, reader), 0, end - begin);
+    return traverse(end - begin, count, reader);
   };
   const auto write = [&, length = compacted.length(plan)](Index begin, Index end, Index first,
                                                           Index share) {

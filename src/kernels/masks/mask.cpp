@@ -157,7 +157,8 @@ class PieceAppender {
 
 [[gnu::flatten]] Index generic::count(MaskSource mask, Index n) {
   if (n == 0) return 0;
-  const Index stored = count_stored(mask, n);
+  // The bytes at the ends are read twice, and another thread may change them in between.
+  const Index stored = clamped(count_stored(mask, n), 0, n);
   return mask.inverted ? n - stored : stored;
 }
 

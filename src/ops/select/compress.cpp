@@ -49,9 +49,10 @@ constexpr auto compress_step = [](Index n, CompactedRun<OutputRun> out, MaskSour
     check.fail(out.name, {"overlaps ", x.name},
                {"to be memory of its own, or to be no longer than ", x.name});
   }
-  walk_compacted_by_plan(
+  const Index kept = walk_compacted_by_plan(
       execution, x.array, count_run, [](Index /*total*/) {}, compress_step,
       CompactedOutput(written, true), RowMask(mask.array, axis), MaskedInput(x.array));
+  if (kept != written.size) check.fail(mask.name, {"changed during the call"});
   return shape[axis];
 }
 
