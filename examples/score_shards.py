@@ -17,8 +17,7 @@ Batch = tuple[NDArray[np.float32], NDArray[np.int64], NDArray[np.int64]]
 
 def score(batch: Batch) -> lw.Loss:
     """The cross-entropy of logits [B, T, C] and labels [B, T], over each row's first `length`."""
-    # An array that came over the network may lie at any address, and is then copied.
-    logits, labels, lengths = (np.require(array, requirements="A") for array in batch)
+    logits, labels, lengths = batch
     is_token = lw.compare(np.arange(labels.shape[1]), "<", lengths[:, None], packed=True)
     return lw.cross_entropy(logits, labels, mask=is_token)
 

@@ -20,6 +20,9 @@ struct Element {
   nb::handle numpy_dtype;
   /// Set only for a dtype that NumPy lacks.
   nb::handle torch_dtype{};
+
+  /// Whether it is bool, an integer or a float, to which the library converts scalars itself.
+  bool is_real() const noexcept { return type.dtype() <= DType::f64; }
 };
 
 inline std::string to_string(const Element& element) {
@@ -38,6 +41,18 @@ struct Array {
 [[noreturn, gnu::cold, gnu::noinline]] inline void refuse_type(detail::Name name, nb::handle got,
                                                                detail::Parts needed) {
   refuse(name, {"got ", nb::inst_name(got).c_str()}, needed, Error::Kind::dtype);
+}
+
+/// Refuses a single value that `numpy.ma` hides.
+[[noreturn, gnu::cold]] inline void refuse_masked(detail::Name name) {
+  refuse(name, {"is masked, so it has no value"});
+}
+
+/// Raises "function: reason" as an exception of Python's `type`.
+[[noreturn, gnu::cold]] inline void raise(PyObject* type, const char* function,
+                                          const std::string& reason) {
+  PyErr_Format(type, "%s: %s", function, reason.c_str());
+  throw nb::python_error();
 }
 
 /// Takes over the result of a C API function that returns null on failure.

@@ -44,7 +44,13 @@ MutableBits Bitmap::locate(const Array& memory) const {
     refuse(unnamed, {"holds ", held, last == 0 ? " bits" : " bits a row"},
            {needed, " from offset ", offset});
   }
-  return bits;
+  if (!is_high_bit_first) return bits;
+  // In a wider word, the high bit of the word is not that of its first byte.
+  if (words.type().size() > 1) {
+    refuse(unnamed, {"has dtype ", memory.element},
+           {"bytes for bitorder 'big'; pass a view of it as uint8"}, Error::Kind::dtype);
+  }
+  return bits.high_bit_first();
 }
 
 bool is_bitmap(nb::handle object) {

@@ -14,6 +14,7 @@ struct Bitmap {
   nb::object array;
   Shape shape;
   std::int64_t offset = 0;
+  bool is_high_bit_first = false;
 
   /// The bits within `memory`, which is `array` borrowed. Only the binding knows where a buffer
   /// ends, so it is here that they are checked to fit.

@@ -7,18 +7,15 @@
 #include <thread>
 #include <utility>
 
+#include "base/access.hpp"
+#include "helpers.hpp"
 #include "numpy.hpp"
+#include "scalars.hpp"
 
 namespace lanewise::python {
 namespace {
 
-bool is_opaque(const Element& element) { return element.type.dtype() == DType::opaque; }
-
-// Whether NumPy is to convert scalars to this dtype, which the library cannot. Byte-swapped dtypes
-// are left out, because NumPy would silently truncate 2.5 to such an integer.
-bool numpy_converts_to(const Element& element) {
-  return is_opaque(element) && !element.torch_dtype && !numpy::is_byte_swapped(element.numpy_dtype);
-}
+constexpr const char* any_array = "a NumPy array, a PyTorch tensor or another array";
 
 double bytes_of(const View& view) {
   return static_cast<double>(view.size()) * static_cast<double>(view.type().size());
@@ -34,6 +31,36 @@ MutableBits locate(Argument bits, const Array& memory) {
               [&](nb::handle object) { return nb::cast<const Bitmap&>(object).locate(memory); });
 }
 
+[[noreturn, gnu::cold]] void refuse_dtype(const Typed& array, const std::string& needed,
+                                          const std::string& advice) {
+  refuse(array.argument.name,
+         {"has dtype ", array.element, ", but needs ", needed, advice.empty() ? "" : "; ", advice},
+         {}, Error::Kind::dtype);
+}
+
+// The library would know the dtype only by its size.
+void require_real(Argument argument, const Array& array, const char* needed) {
+  if (array.element.is_real()) return;
+  const Typed typed{argument, array.element, false};
+  refuse_dtype(typed, needed, advise_byte_order(typed));
+}
+
+// Real lengths end the search within a step or two.
+bool is_matrix_of_flags(const View& view) {
+  if (view.rank() != 2 || view.size() == 0 || view.dtype() > DType::u64) return false;
+  const auto* const data = static_cast<const std::byte*>(view.data());
+  const auto extent = [&](int axis) { return view.strides()[axis] == 0 ? 1 : view.shape()[axis]; };
+  for (std::int64_t row = 0; row < extent(0); ++row) {
+    for (std::int64_t column = 0; column < extent(1); ++column) {
+      std::uint64_t value = 0;
+      std::memcpy(&value, data + row * view.strides()[0] + column * view.strides()[1],
+                  view.type().size());
+      if (value > 1) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 // An exiting interpreter ends a daemon thread that asks for the GIL by unwinding its stack, which
@@ -47,55 +74,62 @@ WithoutGil::~WithoutGil() {
 }
 
 View Call::data(Argument argument) {
-  if (numpy::is_scalar(argument.object)) argument = converted(argument);
-  const Array array = borrow(argument);
-  if (!element_) returns_tensors_ = array.is_tensor;
+  nb::handle object = array_for(argument);
+  if (!object && numpy::is_scalar(argument.object)) object = converted(argument).object;
+  if (!object && PyBytes_Check(argument.object.ptr())) object = adopted(argument);
+  if (!object) {
+    refuse_type(argument.name, argument.object,
+                {any_array, is_list(argument.object) ? "; pass np.array(list)" : ""});
+  }
+  const Array array = borrow({argument.name, object});
   share_dtype(argument, array);
   return array.view;
 }
 
-Input Call::input(Argument argument) {
-  const nb::handle object = argument.object;
-  if (!is_array(object)) {
-    const std::optional<Scalar> number = read(argument, to_scalar);
-    const bool is_zero = PyLong_CheckExact(object.ptr()) && !nb::bool_(object);
-    const bool numpy_converts = element_ && numpy_converts_to(*element_);
-    if (number && (is_zero || !numpy_converts)) return {*number, {}};
-    if (numpy_converts && !object.is_none()) {
-      argument = converted(argument, element_->numpy_dtype);
-    } else if (!numpy::is_scalar(object)) {
-      refuse_type(argument.name, object, {"a NumPy array, a PyTorch tensor or a real number"});
-    }
+Operand Call::input(Argument argument) { return operand(argument, Use::input); }
+
+Operand Call::fill(Argument argument) { return operand(argument, Use::fill); }
+
+Operand Call::threshold(Argument argument) { return operand(argument, Use::threshold); }
+
+Scalar Call::scalar_threshold(Argument argument) {
+  const Operand value = threshold(argument);
+  if (detail::Access::view(value) != nullptr) {
+    refuse_type(argument.name, argument.object, {"a real number, or an array of rank 0"});
   }
-  const View view = data(argument);
-  return {view, view.shape()};
+  return detail::Access::scalar(value);
 }
 
 View Call::floats(Argument argument) {
-  return borrow_small(argument, numpy::elements().f64.numpy_dtype).view;
+  return borrow_small(argument, numpy::elements().f64.numpy_dtype, "a float dtype").view;
 }
 
 View Call::integers(Argument argument) {
   // NumPy infers the dtype, so that 1.5 is refused and not truncated. For [] it would infer f64.
   const bool is_empty = is_list(argument.object) && nb::len(argument.object) == 0;
-  return borrow_small(argument, is_empty ? numpy::elements().i64.numpy_dtype : nullptr).view;
+  return borrow_small(argument, is_empty ? numpy::elements().i64.numpy_dtype : nullptr,
+                      "an integer dtype")
+      .view;
 }
 
 Operand Call::integer_operand(Argument argument) {
   if (const std::optional<Scalar> number = read(argument, to_scalar)) return *number;
-  return integers(argument);
+  const View view = integers(argument);
+  return view.rank() == 0 ? Operand(scalar_at(view)) : view;
 }
 
-View Call::narrow_integers(Argument argument) {
-  const View inferred = integers(argument);
-  if (!is_list(argument.object) || inferred.dtype() != DType::i64) return inferred;
-  return borrow_small(argument, numpy::elements().i32.numpy_dtype).view;
+void Call::expect_lengths(const char* name, const Operand& lengths) const {
+  const View* const view = detail::Access::view(lengths);
+  if (view == nullptr || !is_matrix_of_flags(*view)) return;
+  warn(name, "is 2-D and holds only 0 and 1, like an attention mask; its lengths are mask.sum(1)");
 }
 
 Mask Call::mask(Argument argument) {
   if (is_bitmap(argument.object)) return bits(argument);
-  if (is_list(argument.object)) argument.object = keep(read(argument, numpy::as_bools));
-  const Array array = borrow_small(argument, {}, "Bits, an array or a list");
+  nb::handle object = argument.object;
+  if (!is_array(object)) object = mask_array_for(argument);
+  const Array array = borrow({argument.name, object});
+  require_real(argument, array, "bool or an integer dtype");
   if (!returns_tensors_) returns_tensors_ = array.is_tensor;
   return read(argument, [&](nb::handle) { return Mask(array.view); });
 }
@@ -108,17 +142,20 @@ Bits Call::bits(Argument argument) {
 
 MutableView Call::writable(Argument argument) { return borrow_writable(argument).view; }
 
+MutableView Call::writable_data(Argument argument) {
+  const Array array = borrow_writable(argument);
+  share_dtype(argument, array, /*is_output=*/true);
+  return array.view;
+}
+
 MutableBits Call::writable_bits(Argument argument) {
   return locate(argument, borrow_writable(buffer_of(argument)));
 }
 
-void Call::settle_element(const nb::tuple& scalars, nb::handle out) {
-  if (!out.is_none()) {
-    element_ = borrow({"out", out}).element;
-    return;
-  }
-  const nb::object result_type = nb::module_::import_("numpy").attr("result_type");
-  element_ = numpy::element_of(keep(result_type(*scalars)));
+void Call::require_element(Argument dtype) {
+  settle(read(dtype, to_element));
+  if (torch::is_dtype(dtype.object)) returns_tensors_ = true;
+  is_required_ = true;
 }
 
 Output<MutableView> Call::output(Argument out, const Shape& shape, const Element& element) {
@@ -129,9 +166,7 @@ Output<MutableView> Call::output(Argument out, const Shape& shape, const Element
 
 Output<MutableView> Call::output(Argument out, const Shape& shape) {
   if (out.object.is_none()) return output(out, shape, element());
-  const Array array = borrow_writable(out);
-  share_dtype(out, array);
-  return {array.view, nb::borrow(out.object)};
+  return {writable_data(out), nb::borrow(out.object)};
 }
 
 Output<MutableBits> Call::bits_output(Argument out, const Shape& shape) {
@@ -164,32 +199,153 @@ nb::object Call::as_result(nb::object array, const Element& element) const {
   return returns_tensors_.value_or(false) ? torch::from_numpy(array, element) : std::move(array);
 }
 
-Array Call::borrow(Argument argument) {
-  Array array = read(argument, [](nb::handle object) { return to_array(object); });
-  bytes_ += bytes_of(array.view);
-  if (is_opaque(array.element) && !opaque_element_) {
-    opaque_name_ = argument.name;
-    opaque_element_ = array.element;
+Operand Call::operand(Argument argument, Use use) {
+  const nb::handle object = array_for(argument);
+  if (!object) return scalar_operand(argument, use);
+  if (numpy::has_masked_entries(object)) {
+    const View view = read(argument, [&](nb::handle) { return numpy::borrow(object).view; });
+    if (view.rank() == 0 || (use == Use::fill && view.size() == 1)) {
+      refuse_masked(argument.name);
+    }
   }
+  const Array array = borrow({argument.name, object});
+  if (array.view.rank() == 0) {
+    if (!element_) settle_among_peers();
+    if (use == Use::threshold || !is_same(array.element, element())) {
+      return unboxed_operand({argument.name, object}, array, use);
+    }
+  }
+  share_dtype(argument, array);
+  return array.view;
+}
+
+Operand Call::unboxed_operand(Argument argument, const Array& array, Use use) {
+  if (array.element.is_real() && element().is_real()) return scalar_at(array.view);
+  return scalar_operand({argument.name, keep(read(argument, values_of))}, use);
+}
+
+Operand Call::scalar_operand(Argument argument, Use use) {
+  if (!element_) settle_among_peers();
+  const Element& type = element();
+  const nb::handle value = argument.object;
+  if (type.is_real()) {
+    if (const std::optional<Scalar> number = read(argument, to_scalar)) return *number;
+    const nb::object rare = read(argument, [&](nb::handle) { return rare_number(value, type); });
+    if (!rare) refuse_type(argument.name, value, {"an array or a real number"});
+    return read({argument.name, rare}, to_scalar).value();
+  }
+  if (use == Use::threshold) {
+    if (type.type.dtype() == DType::opaque) return 0;  // The library refuses the array.
+    if (const auto ticks = numpy::ticks_of(value, type.numpy_dtype)) return *ticks;
+    return read(argument, [&](nb::handle) {
+      return to_scalar(helpers::scalars("ticks", value, type.numpy_dtype)).value();
+    });
+  }
+  if (PyLong_CheckExact(value.ptr()) && !nb::bool_(value)) return 0;
+  return read(argument, [&](nb::handle) {
+    const View view = numpy::borrow(keep(stored_as(value, type))).view;
+    // The stand-in for a dtype of PyTorch's is an integer to NumPy.
+    return View(view.data(), type.type, view.shape(), view.strides());
+  });
+}
+
+void Call::settle_among_peers() {
+  std::vector<nb::handle> adopted_peers;
+  for (std::size_t i = 0; i < peers_.size(); ++i) {
+    try {
+      const nb::handle array = array_for({unnamed, peers_[i]});
+      if (array && rank_of(array) > 0) return settle(element_of(array));
+      if (!array || array.is(peers_[i])) continue;
+      if (adopted_peers.empty()) adopted_peers.assign(peers_.begin(), peers_.end());
+      adopted_peers[i] = array;
+    } catch (const detail::Fault&) {  // NOLINT(bugprone-empty-catch)
+      // The argument is refused again, and by name, when its turn comes.
+    }
+  }
+  if (!peers_out_.is_none()) return settle(read({"out", peers_out_}, element_of));
+  settle(element_of_scalars(adopted_peers.empty() ? peers_ : adopted_peers));
+}
+
+void Call::settle(const Element& element) {
+  element_ = element;
+  if (element.torch_dtype) {
+    returns_tensors_ = true;
+  } else if (!element.is_real() || element.type == DType::bf16) {
+    returns_tensors_ = false;
+  }
+}
+
+nb::handle Call::array_for(Argument argument) {
+  const nb::handle object = argument.object;
+  if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) return {};
+  if (is_array(object)) return object;
+  if (is_atom(object) || is_list(object) || object.is_none()) return {};
+  return adopted(argument);
+}
+
+nb::handle Call::mask_array_for(Argument argument) {
+  const nb::handle object = argument.object;
+  if (is_list(object)) return keep(read(argument, numpy::as_bools));
+  if (numpy::is_scalar(object) || PyLong_Check(object.ptr())) return converted(argument).object;
+  if (PyBytes_Check(object.ptr())) {
+    refuse_type(argument.name, object,
+                {"Bits(bytes, shape) for a bit an entry, or memoryview(bytes) for a byte"});
+  }
+  const nb::handle array = adopted(argument, /*is_mask=*/true);
+  if (!array) refuse_type(argument.name, object, {"Bits, an array or a list"});
+  return array;
+}
+
+nb::handle Call::adopted(Argument argument, bool is_mask) {
+  // A scalar that comes first looks ahead to its peer, whose conversion may be a copy.
+  if (!is_mask && argument.object.is(last_adopted_.first)) return last_adopted_.second;
+  nb::object array = read(argument, [&](nb::handle object) { return adopt(object, is_mask); });
+  if (!array) return {};
+  if (!is_mask) last_adopted_ = {argument.object, array};
+  return keep(std::move(array));
+}
+
+Array Call::borrow(Argument argument) {
+  Array array = read(argument, [&](nb::handle object) {
+    if (numpy::is_array(object)) {
+      if (numpy::has_masked_entries(object)) {
+        warn(argument.name, "has masked entries, whose mask is ignored; use its filled(value)");
+      }
+      return numpy::borrow(object);
+    }
+    if (!torch::is_tensor(object)) {
+      refuse_type(unnamed, object, {"a NumPy array or a PyTorch tensor"});
+    }
+    if (!torch_mode_) torch_mode_ = torch::check_mode();
+    return torch::borrow(object, *torch_mode_);
+  });
+  bytes_ += bytes_of(array.view);
   return array;
 }
 
 Array Call::borrow_writable(Argument argument) {
   Array array = borrow(argument);
   if (!array.is_writable) refuse(argument.name, {"is read-only"}, {"to be writable"});
-  wording_.has_out |= std::string_view(argument.name) == "out";
-  if (array.is_tensor) written_tensors_.push_back(argument.object);
+  wording_.has_out |= std::string_view(argument.name.text) == "out";
+  if (array.is_tensor && torch::has_version(argument.object)) {
+    written_tensors_.push_back(argument.object);
+  }
   return array;
 }
 
 Array Call::borrow_small(Argument argument, nb::handle list_dtype, const char* needed) {
-  const nb::handle object = argument.object;
-  if (is_array(object)) return borrow(argument);
-  if (is_list(object)) return borrow(converted(argument, list_dtype));
-  if (!numpy::is_scalar(object) && !PyLong_Check(object.ptr())) {
-    refuse_type(argument.name, object, {needed});
+  const nb::handle given = argument.object;
+  nb::handle object = array_for(argument);
+  if (!object && is_list(given)) object = converted(argument, list_dtype).object;
+  if (!object && (numpy::is_scalar(given) || PyLong_Check(given.ptr()))) {
+    object = converted(argument).object;
   }
-  return borrow(converted(argument));
+  if (!object && PyBytes_Check(given.ptr())) object = adopted(argument);
+  if (!object) refuse_type(argument.name, given, {"an array or a list"});
+  if (numpy::has_masked_entries(object) && rank_of(object) == 0) refuse_masked(argument.name);
+  Array array = borrow({argument.name, object});
+  require_real(argument, array, needed);
+  return array;
 }
 
 Argument Call::converted(Argument argument, nb::handle dtype) {
@@ -197,31 +353,52 @@ Argument Call::converted(Argument argument, nb::handle dtype) {
   return {argument.name, keep(read(argument, convert))};
 }
 
-// The library tells opaque elements apart by size alone, and would mix seconds with milliseconds.
-void Call::share_dtype(Argument argument, const Array& array) {
-  const Element& other = array.element;
-  if (!element_) {
-    element_ = other;
-  } else if (is_opaque(other) && is_opaque(*element_) &&
-             !(other.torch_dtype.is(element_->torch_dtype) &&
-               numpy::are_equivalent(other.numpy_dtype, element_->numpy_dtype))) {
-    refuse(argument.name, {"has dtype ", other}, {*element_}, Error::Kind::dtype);
+void Call::share_dtype(Argument argument, const Array& array, bool is_output) {
+  if (!element_ || is_same(array.element, *element_)) {
+    if (is_output) return;
+    if (first_) {
+      // Advice on the byte order has to name both arrays.
+      const bool is_swapped = !element_->is_real() && numpy::is_byte_swapped(element_->numpy_dtype);
+      if (is_swapped && !misfit_) misfit_ = {argument, array.element, is_output};
+      return;
+    }
+    first_ = {argument, array.element, is_output};
+    element_ = array.element;
+    returns_tensors_ = array.is_tensor;
+    return;
   }
+  // Any other mismatch is the library's to refuse.
+  const bool is_hidden = is_required_ || (!array.element.is_real() && !element_->is_real());
+  if (!misfit_ || is_hidden) misfit_ = {argument, array.element, is_output};
+  if (is_hidden) refuse_dtype(*misfit_, to_string(*element_), advice());
+}
+
+std::string Call::advice() const {
+  if (!misfit_) return first_ ? advise_byte_order(*first_) : "";
+  if (first_ && !is_required_) return advise_casts(*first_, *misfit_);
+  return misfit_->is_output ? "" : advise_cast(*misfit_, element());
 }
 
 nb::handle Call::keep(nb::object temporary) {
+  if (!first_temporary_) return first_temporary_ = std::move(temporary);
   return temporaries_.emplace_back(std::move(temporary));
 }
 
-void Call::raise(const char* function, const detail::Fault& fault) const {
-  std::string message = function + (": " + wording_.reason(fault));
-  if (fault.kind == Error::Kind::value) throw nb::value_error(message.c_str());
-  // An operator knows an opaque dtype only by its size.
-  if (opaque_element_ && fault.call != nullptr && fault.source.text == nullptr) {
-    message += std::string(" (") + opaque_name_ + " has dtype " + to_string(*opaque_element_) +
-               ", which lanewise can only move)";
+void Call::warn(detail::Name argument, const char* what) const {
+  const std::string name = detail::Wording().argument(argument);
+  if (PyErr_WarnFormat(warning_category.ptr(), 1, "%s: %s %s", function_, name.c_str(), what) < 0) {
+    throw nb::python_error();
   }
-  throw nb::type_error(message.c_str());
+}
+
+void Call::raise(detail::Fault fault) {
+  if (element_) wording_.elements.push_back(*element_);
+  if (misfit_) wording_.elements.push_back(misfit_->element);
+  if (fault.kind == Error::Kind::dtype && fault.call != nullptr && wording_.is_about_data(fault)) {
+    fault.advice = advice();
+  }
+  python::raise(fault.kind == Error::Kind::value ? PyExc_ValueError : PyExc_TypeError, function_,
+                wording_.reason(fault));
 }
 
 }  // namespace lanewise::python

@@ -2,21 +2,22 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "array.hpp"
 #include "bitmap.hpp"
 #include "convert.hpp"
+#include "dtypes.hpp"
 #include "torch.hpp"
 #include "wording.hpp"
 
 namespace lanewise::python {
 
-/// An array or a scalar, and the shape that it adds to a broadcast.
-struct Input {
-  Operand operand;
-  Shape shape;
-};
+/// `LanewiseWarning`, which the module makes as it loads.
+inline nb::handle warning_category;
 
 /// Where the library is to write, and the object that Python then gets.
 template <class Target>
@@ -39,25 +40,38 @@ class WithoutGil {
 
 /// One call from Python: it borrows the arguments, makes the results and runs the library.
 ///
-/// New results are the kind of array, and have the dtype, of the first `data` or `input` array.
-/// Failing that, they are the kind of the first mask.
+/// The data arrays of a call share one dtype. New results have it, and are the kind of array that
+/// the first of them is. Failing that, they are the kind of the first mask.
 class Call {
  public:
+  explicit Call(const char* function) noexcept : function_(function) {}
+
+  /// An array of any library.
   View data(Argument argument);
-  /// An array or a scalar. Read an array first if there is one: a scalar may need its dtype.
-  Input input(Argument argument);
+
+  // An array, or a scalar of any kind, which is converted for the dtype of the call. So read `data`
+  // first, or call `take_dtype_from`.
+  Operand input(Argument argument);
+  /// The same, where the library takes only one value to write.
+  Operand fill(Argument argument);
+  /// The same, to compare with. A scalar need not be a value of the dtype.
+  Operand threshold(Argument argument);
+  Scalar scalar_threshold(Argument argument);
+
   /// An array or a list.
   View floats(Argument argument);
   /// An array or a list, such as lengths or labels.
   View integers(Argument argument);
   /// The same, or a single integer.
   Operand integer_operand(Argument argument);
-  /// As `integers`, but a list becomes int32.
-  View narrow_integers(Argument argument);
   /// An array, a list or `Bits`.
   Mask mask(Argument argument);
   Bits bits(Argument argument);
+
+  /// An output that has a dtype of its own.
   MutableView writable(Argument argument);
+  /// An output that has the dtype of the data.
+  MutableView writable_data(Argument argument);
   MutableBits writable_bits(Argument argument);
 
   /// One of the above, for an argument that may be None.
@@ -67,11 +81,19 @@ class Call {
     return (this->*convert)(argument);
   }
 
-  /// The dtype of the data, once an array has settled it.
+  /// Warns if these lengths look like an attention mask.
+  void expect_lengths(const char* name, const Operand& lengths) const;
+
+  /// The dtype of the data, once an argument has settled it.
   const Element& element() const { return element_.value(); }
-  bool has_element() const noexcept { return element_.has_value(); }
-  /// For a call on `scalars` alone: takes the dtype of `out`, or else NumPy's choice for them.
-  void settle_element(const nb::tuple& scalars, nb::handle out);
+  /// For a call whose inputs may all be scalars. Its dtype is that of the first of `inputs` to have
+  /// an axis, or else of `out`, or else the one that NumPy gives the scalars. Keeps the span.
+  void take_dtype_from(std::span<const nb::handle> inputs, nb::handle out) noexcept {
+    peers_ = inputs;
+    peers_out_ = out;
+  }
+  /// Settles the dtype by an option such as `dtype=`, before any input is read.
+  void require_element(Argument dtype);
 
   // Each of these is `out`, or a new result of `shape` if that is None.
   Output<MutableView> output(Argument out, const Shape& shape, const Element& element);
@@ -106,27 +128,52 @@ class Call {
     wording_.library_name = library;
     wording_.python_name = python;
   }
-  /// Raises `fault` as a `TypeError` or a `ValueError` of `function`, in Python's names.
-  [[noreturn]] void raise(const char* function, const detail::Fault& fault) const;
+  /// Keeps an object alive for as long as the call, or its error, needs it.
+  nb::handle keep(nb::object temporary);
+  /// Raises `fault` as a `TypeError` or a `ValueError`, in Python's names.
+  [[noreturn, gnu::cold]] void raise(detail::Fault fault);
 
  private:
   // Smaller calls take a few microseconds, and waiting to get the GIL back can take far longer.
   static constexpr double release_gil_bytes = 128 << 10;
 
+  enum class Use { input, fill, threshold };
+
+  Operand operand(Argument argument, Use use);
+  Operand unboxed_operand(Argument argument, const Array& array, Use use);
+  Operand scalar_operand(Argument argument, Use use);
+
+  // Each returns a NumPy array or a tensor that lasts as long as the call, or null if there is
+  // none.
+  nb::handle array_for(Argument argument);
+  nb::handle mask_array_for(Argument argument);
+  nb::handle adopted(Argument argument, bool is_mask = false);
+  Argument converted(Argument argument, nb::handle dtype = {});
+
   Array borrow(Argument argument);
   Array borrow_writable(Argument argument);
-  Array borrow_small(Argument argument, nb::handle list_dtype,
-                     const char* needed = "an array or a list");
-  Argument converted(Argument argument, nb::handle dtype = {});
-  void share_dtype(Argument argument, const Array& array);
-  nb::handle keep(nb::object temporary);
+  Array borrow_small(Argument argument, nb::handle list_dtype, const char* needed);
 
+  void settle_among_peers();
+  void settle(const Element& element);
+  void share_dtype(Argument argument, const Array& array, bool is_output = false);
+
+  [[gnu::cold]] std::string advice() const;
+  [[gnu::cold]] void warn(detail::Name argument, const char* what) const;
+
+  const char* function_;
   PythonWording wording_;
   std::optional<Element> element_;
+  bool is_required_ = false;
   std::optional<bool> returns_tensors_;
-  const char* opaque_name_ = nullptr;
-  std::optional<Element> opaque_element_;
+  std::optional<torch::Mode> torch_mode_;
+  // The first data array of the call's dtype, and the first of any other.
+  std::optional<Typed> first_, misfit_;
+  std::span<const nb::handle> peers_;
+  nb::handle peers_out_;
+  std::pair<nb::handle, nb::handle> last_adopted_;
   double bytes_ = 0;
+  nb::object first_temporary_;  // Most calls need no more, and stay off the heap.
   std::vector<nb::object> temporaries_;
   std::vector<nb::handle> written_tensors_;
 };

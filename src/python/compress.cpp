@@ -108,7 +108,7 @@ nb::object compress_any(Call& call, nb::handle x, nb::handle mask, nb::handle gi
   };
 
   if (!out.is_none()) {
-    return front_of(out, first, run_counted(call, write, call.output({"out", out}, {}).target));
+    return front_of(out, first, run_counted(call, write, call.writable_data({"out", out})));
   }
   const Shape length{room_for(call, source, selection, axis.has_value())};
   const Shape room = read({"mask", mask}, [&](nb::handle) {
@@ -117,24 +117,16 @@ nb::object compress_any(Call& call, nb::handle x, nb::handle mask, nb::handle gi
   return collect(call, room, first, call.element(), write);
 }
 
-// A number, or an array of rank 0.
-Scalar to_threshold(nb::handle object) {
-  const bool is_boxed = is_array(object) && to_array(object).view.rank() == 0;
-  const std::optional<Scalar> number = to_scalar(is_boxed ? object.attr("item")() : object);
-  if (!number) refuse_type(unnamed, object, {"a real number"});
-  return *number;
-}
-
 nb::object compress_if(Call& call, nb::handle x, nb::handle op, nb::handle scalar, nb::handle out) {
   const View source = call.data({"x", x});
   const auto relation = read({"op", op}, to_enum<Compare>);
-  const Scalar value = read({"scalar", scalar}, to_threshold);
+  const Scalar value = call.scalar_threshold({"scalar", scalar});
   const auto write = [&](const MutableView& target) {
     return lanewise::compress_if(source, relation, value, target);
   };
 
   if (out.is_none()) return collect(call, {source.size()}, 0, call.element(), write);
-  return front_of(out, 0, run_counted(call, write, call.writable({"out", out})));
+  return front_of(out, 0, run_counted(call, write, call.writable_data({"out", out})));
 }
 
 nb::object nonzero(Call& call, nb::handle mask, nb::handle out) {

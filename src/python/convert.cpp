@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "helpers.hpp"
 #include "numpy.hpp"
 #include "torch.hpp"
 
@@ -15,6 +16,13 @@ Scalar to_exact_integer(nb::handle integer) {
   refuse(unnamed, {"is an integer of more than 64 bits; pass it as a float"});
 }
 
+// The scalar in an array of rank 0, of any library. Any other object is returned as it is.
+nb::object unboxed(nb::handle object) {
+  if (is_atom(object)) return nb::borrow(object);
+  const nb::object array = is_array(object) ? nb::borrow(object) : adopt(object);
+  return array && rank_of(array) == 0 ? values_of(array) : nb::borrow(object);
+}
+
 }  // namespace
 
 bool is_array(nb::handle object) { return numpy::is_array(object) || torch::is_tensor(object); }
@@ -23,10 +31,36 @@ bool is_list(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr());
 }
 
-Array to_array(nb::handle object) {
-  if (numpy::is_array(object)) return numpy::borrow(object);
-  if (torch::is_tensor(object)) return torch::borrow(object);
-  refuse_type(unnamed, object, {"a NumPy array or a PyTorch tensor"});
+bool is_atom(nb::handle object) {
+  PyObject* const value = object.ptr();
+  return PyLong_Check(value) || PyFloat_Check(value) || PyUnicode_Check(value) ||
+         PyBytes_Check(value) || numpy::is_scalar(object) || PyComplex_Check(value);
+}
+
+nb::object adopt(nb::handle object, bool is_mask) {
+  nb::object array = helpers::arrays("adopt", object, is_mask);
+  return array.is_none() ? nb::object() : array;
+}
+
+Array to_array(nb::handle array) {
+  return numpy::is_array(array) ? numpy::borrow(array) : torch::borrow(array, {});
+}
+
+Element element_of(nb::handle array) {
+  if (numpy::is_array(array)) return numpy::element_of_array(array);
+  if (torch::is_tensor(array)) return torch::element_of_tensor(array);
+  refuse_type(unnamed, array, {"a NumPy array or a PyTorch tensor"});
+}
+
+int rank_of(nb::handle array) {
+  return numpy::is_array(array) ? numpy::rank_of(array) : torch::rank_of(array);
+}
+
+nb::object values_of(nb::handle array) {
+  if (!numpy::is_array(array)) return torch::values_of(array);
+  if (rank_of(array) > 0) return array.attr("tolist")();
+  if (numpy::has_masked_entries(array)) refuse_masked(unnamed);
+  return numpy::item_of(array);
 }
 
 std::optional<Scalar> to_scalar(nb::handle object) {
@@ -38,7 +72,7 @@ std::optional<Scalar> to_scalar(nb::handle object) {
 }
 
 std::int64_t to_integer(nb::handle object) {
-  const nb::object index = nb::steal(PyNumber_Index(object.ptr()));
+  const nb::object index = nb::steal(PyNumber_Index(unboxed(object).ptr()));
   if (!index.is_valid()) {
     if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw nb::python_error();
     PyErr_Clear();
@@ -56,13 +90,14 @@ int to_int(nb::handle object) {
 }
 
 double to_real(nb::handle object) {
-  if (double value = 0; nb::try_cast(object, value)) return value;
+  if (double value = 0; nb::try_cast(unboxed(object), value)) return value;
   refuse_type(unnamed, object, {"a real number"});
 }
 
 bool to_flag(nb::handle object) {
-  const nb::object flag =
-      PyBool_Check(object.ptr()) ? nb::borrow(object) : numpy::to_number(object);
+  if (PyBool_Check(object.ptr())) return object.is(Py_True);
+  nb::object flag = unboxed(object);
+  if (!PyBool_Check(flag.ptr())) flag = numpy::to_number(flag);
   if (!flag.is_valid() || !PyBool_Check(flag.ptr())) {
     refuse_type(unnamed, object, {"True or False"});
   }

@@ -12,7 +12,7 @@ namespace lanewise::python {
 
 /// An argument as Python passed it, and its name for error messages.
 struct Argument {
-  const char* name;
+  detail::Name name;
   nb::handle object;
 };
 
@@ -32,8 +32,19 @@ std::optional<Value> read_optional(Argument argument, Value (*convert)(nb::handl
 /// Whether it is a NumPy array or a PyTorch tensor.
 bool is_array(nb::handle object);
 bool is_list(nb::handle object);
+/// Whether it is a number or a string of Python's, or a NumPy scalar.
+bool is_atom(nb::handle object);
 
-Array to_array(nb::handle object);
+/// A NumPy array for another library's array or a buffer, or null for anything else. Missing
+/// entries are refused, but in a boolean mask they are unset.
+nb::object adopt(nb::handle object, bool is_mask = false);
+
+// Each of these is for a NumPy array or a PyTorch tensor.
+Array to_array(nb::handle array);
+Element element_of(nb::handle array);
+int rank_of(nb::handle array);
+/// The entries as a list, or at rank 0 as a Python or NumPy scalar.
+nb::object values_of(nb::handle array);
 
 /// The value of a Python or NumPy bool, integer or float.
 std::optional<Scalar> to_scalar(nb::handle object);
@@ -50,7 +61,10 @@ std::string_view to_text(nb::handle object);
 /// A `Shape` or `Axes`, from one integer, or a sequence or array of them.
 template <class Dims>
 Dims to_dims(nb::handle object) {
-  if (is_array(object)) return to_dims<Dims>(object.attr("tolist")());
+  if (is_array(object)) return to_dims<Dims>(values_of(object));
+  if (!is_atom(object) && !is_list(object)) {
+    if (const nb::object array = adopt(object)) return to_dims<Dims>(array);
+  }
   if (PySequence_Check(object.ptr()) == 0) return {to_integer(object)};
   Dims dims;
   for (const nb::handle item : nb::tuple(object)) dims.push_back(to_integer(item));

@@ -2,41 +2,76 @@
 
 #include <nanobind/nanobind.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <tuple>
+#include <type_traits>
 
 #include "call.hpp"
 #include "result_shape.hpp"
+#include "signature.hpp"
 
 namespace lanewise::python {
 
-/// Declares an argument that may be any object, None included. The functions convert their own
-/// arguments, because nanobind's errors do not say which one was wrong.
-constexpr auto operator""_a(const char* name, std::size_t /*length*/) {
-  return nb::arg(name).none();
+/// Runs `body` with a new `Call`, and raises its faults under `name`. A body takes each argument as
+/// a handle and converts it itself, so that an error can say which one was wrong.
+template <class Result, class... Params>
+Result run_body(const char* name, Result (*body)(Call&, Params...), auto... args) {
+  Call call(name);
+  try {
+    return body(call, args...);
+  } catch (const detail::Fault& fault) {
+    call.raise(fault);
+  }
 }
 
-/// Wraps `body` for nanobind: it gets a new `Call`, and its faults are raised under `name`.
-template <class Result, class... Args>
-auto binding(const char* name, Result (*body)(Call&, Args...)) {
-  return [=](Args... args) {
-    Call call;
-    try {
-      return body(call, args...);
-    } catch (const detail::Fault& fault) {
-      call.raise(name, fault);
+/// Adds a function to the module. `parts` are those of its `Signature`.
+template <class Result, class... Handles, class... Parts>
+void define(nb::module_& module, const char* name, Result (*body)(Call&, Handles...),
+            const Parts&... parts) {
+  static_assert((std::is_same_v<Parts, Parameter> + ...) == sizeof...(Handles));
+  const auto invoke = [](const Function& self, PyObject* const* args, std::size_t count,
+                         PyObject* keywords) -> PyObject* {
+    std::array<nb::handle, sizeof...(Handles)> values;
+    self.signature.match(args, count, keywords, values);
+    const auto run = [&](auto... handles) {
+      return run_body(self.signature.name(), reinterpret_cast<decltype(body)>(self.body),
+                      handles...);
+    };
+    if constexpr (std::is_void_v<Result>) {
+      std::apply(run, values);
+      Py_RETURN_NONE;
+    } else if constexpr (std::is_base_of_v<nb::object, Result>) {
+      return std::apply(run, values).release().ptr();
+    } else {
+      return nb::cast(std::apply(run, values)).release().ptr();
     }
   };
-}
-
-/// Adds a function to the module. `extras` are nanobind's: the arguments and the docstring.
-void define(nb::module_& module, const char* name, auto body, const auto&... extras) {
-  module.def(name, binding(name, body), extras...);
+  add_function(module, {Signature(name, parts...), invoke, reinterpret_cast<void (*)()>(body)});
 }
 
 /// The same for a function whose arguments end in `*, out=None`.
-void define_with_out(nb::module_& module, const char* name, auto body, const auto&... extras) {
-  define(module, name, body, extras..., nb::kw_only(), "out"_a = nb::none());
+void define_with_out(nb::module_& module, const char* name, auto body, const auto&... parts) {
+  define(module, name, body, parts..., nb::kw_only(), "out"_a = nb::none());
+}
+
+/// Gives a class its `__init__`, which `body` runs on uninitialised memory.
+template <class Class, class... Handles>
+void define_constructor(nb::class_<Class>& type, const char* name,
+                        void (*body)(Call&, Class*, Handles...), const auto&... parameters) {
+  const Signature signature(name, parameters...);
+  const auto construct = [=](Class* self, const nb::args& args, const nb::kwargs& keywords) {
+    const bool has_keywords = keywords.size() > 0;
+    const nb::object given = has_keywords ? args + nb::tuple(keywords.values()) : nb::object(args);
+    const nb::object names = has_keywords ? nb::tuple(keywords.keys()) : nb::object();
+    std::array<nb::handle, sizeof...(Handles)> values;
+    signature.match(PySequence_Fast_ITEMS(given.ptr()), args.size(), names.ptr(), values);
+    std::apply([&](auto... handles) { run_body(name, body, self, handles...); }, values);
+  };
+  const std::string text = "def __init__(self, " + signature.text().substr(1) + " -> None";
+  type.def("__init__", construct, nb::sig(text.c_str()));
 }
 
 inline std::int64_t count_set(const Call& call, const Mask& mask) {

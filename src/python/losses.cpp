@@ -41,7 +41,7 @@ Loss score(Call& call, nb::handle x, nb::handle target, Own... own, nb::handle m
   }
   options.mask = call.optional(&Call::mask, {"mask", mask});
   options.reduction = read({"reduction", reduction}, to_reduction);
-  options.grad = call.optional(&Call::writable, {"grad", grad});
+  options.grad = call.optional(&Call::writable_data, {"grad", grad});
   options.grad_scale = read({"grad_scale", grad_scale}, to_real);
   options.each = call.optional(&Call::writable, {"each", each});
   Loss loss;
@@ -56,10 +56,9 @@ using Handle = nb::handle;
 template <auto& function, class Options = LossOptions, class... Own>
 void define_loss(nb::module_& module, const char* name, const char* target, const char* doc,
                  const Own&... own) {
-  define(module, name, &score<function, Options, Handle<Own>...>, "x"_a, nb::arg(target).none(),
-         own..., nb::kw_only(), "mask"_a = nb::none(), "reduction"_a = "mean",
-         "grad"_a = nb::none(), "grad_scale"_a = 1.0, "each"_a = nb::none(),
-         (std::string(doc) + common_doc).c_str());
+  define(module, name, &score<function, Options, Handle<Own>...>, "x"_a, Parameter{target}, own...,
+         nb::kw_only(), "mask"_a = nb::none(), "reduction"_a = "mean", "grad"_a = nb::none(),
+         "grad_scale"_a = 1.0, "each"_a = nb::none(), (std::string(doc) + common_doc).c_str());
 }
 
 void construct_loss(Call& /*call*/, Loss* self, nb::handle value, nb::handle sum,
@@ -71,10 +70,11 @@ void construct_loss(Call& /*call*/, Loss* self, nb::handle value, nb::handle sum
 nb::tuple fields_of(const Loss& loss) { return nb::make_tuple(loss.value, loss.sum, loss.weight); }
 
 void bind_result(nb::module_& module) {
-  nb::class_<Loss>(module, "Loss", nb::is_final(),
-                   "The result of a loss. Shards combine by adding their `sum` and their `weight`.")
-      .def("__init__", binding("Loss", construct_loss), "value"_a, "sum"_a, "weight"_a)
-      .def_ro("value", &Loss::value, "The loss under the reduction that was asked for.")
+  nb::class_<Loss> type(
+      module, "Loss", nb::is_final(),
+      "The result of a loss. Shards combine by adding their `sum` and their `weight`.");
+  define_constructor(type, "Loss", construct_loss, "value"_a, "sum"_a, "weight"_a);
+  type.def_ro("value", &Loss::value, "The loss under the reduction that was asked for.")
       .def_ro("sum", &Loss::sum, "The sum of the counted losses.")
       .def_ro("weight", &Loss::weight, "What the mean divides by.")
       .def("__float__", [](const Loss& self) { return self.value; })

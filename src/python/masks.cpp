@@ -1,3 +1,4 @@
+#include <string_view>
 #include <utility>
 
 #include "functions.hpp"
@@ -10,10 +11,10 @@ nb::object compare(Call& call, nb::handle a, nb::handle op, nb::handle b, nb::ha
                    nb::handle out) {
   const View left = call.data({"a", a});
   const auto relation = read({"op", op}, to_enum<Compare>);
-  const Input right = call.input({"b", b});
-  const auto result = call.mask_output({"out", out}, broadcast(left.shape(), right.shape),
+  const Operand right = call.threshold({"b", b});
+  const auto result = call.mask_output({"out", out}, broadcast(left.shape(), shape_of(right)),
                                        read({"packed", packed}, to_flag));
-  return call.run(result, [&] { lanewise::compare(left, relation, right.operand, result.target); });
+  return call.run(result, [&] { lanewise::compare(left, relation, right, result.target); });
 }
 
 nb::object combine_by(Call& call, nb::handle a, Combine op, nb::handle b, nb::handle out) {
@@ -47,23 +48,45 @@ std::int64_t count(Call& call, nb::handle mask) {
   return count_set(call, call.mask({"mask", mask}));
 }
 
+constexpr std::string_view bit_orders[] = {"little", "big"};
+
+bool is_big(nb::handle order) { return to_index(order, bit_orders) == 1; }
+
+const char* order_of(const Bitmap& bitmap) { return bitmap.is_high_bit_first ? "big" : "little"; }
+
+nb::object array_of_buffer(nb::handle buffer) {
+  if (is_array(buffer)) return nb::borrow(buffer);
+  if (PyObject_CheckBuffer(buffer.ptr()) != 0) return numpy::from_buffer(buffer);
+  if (nb::object array = adopt(buffer)) return array;
+  refuse_type(unnamed, buffer, {"an integer array or a buffer of bytes"});
+}
+
 void construct_bitmap(Call& /*call*/, Bitmap* self, nb::handle buffer, nb::handle shape,
-                      nb::handle offset) {
+                      nb::handle offset, nb::handle bitorder) {
   const Argument argument{"buffer", buffer};
-  if (!is_array(buffer) && PyObject_CheckBuffer(buffer.ptr()) == 0) {
-    refuse_type("buffer", buffer, {"an integer array or a buffer of bytes"});
-  }
-  Bitmap bitmap{nb::borrow(buffer),
-                is_array(buffer) ? nb::borrow(buffer) : read(argument, numpy::from_buffer),
-                read({"shape", shape}, to_dims<Shape>), read({"offset", offset}, to_integer)};
+  Bitmap bitmap{nb::borrow(buffer), read(argument, array_of_buffer),
+                read({"shape", shape}, to_dims<Shape>), read({"offset", offset}, to_integer),
+                read({"bitorder", bitorder}, is_big)};
   read(argument, [&](nb::handle) { return bitmap.locate(to_array(bitmap.array)); });
   new (self) Bitmap(std::move(bitmap));
 }
 
-nb::tuple shape_of(const Bitmap& bitmap) {
+nb::tuple extents_of(const Bitmap& bitmap) {
   nb::list extents;
   for (const std::int64_t extent : bitmap.shape) extents.append(extent);
   return nb::tuple(extents);
+}
+
+nb::str describe(const Bitmap& bitmap) {
+  const char* const order = bitmap.is_high_bit_first ? ", bitorder='big'" : "";
+  return nb::str("Bits(shape={}, offset={}{})").format(extents_of(bitmap), bitmap.offset, order);
+}
+
+// The usual order is left out, so that a release without `bitorder` can load the pickle.
+nb::tuple reduce(const Bitmap& bitmap) {
+  nb::object arguments = nb::make_tuple(bitmap.array, extents_of(bitmap), bitmap.offset);
+  if (bitmap.is_high_bit_first) arguments = arguments + nb::make_tuple("big");
+  return nb::make_tuple(nb::type<Bitmap>(), arguments);
 }
 
 // If Bits were always true, `a and b` would be b, and `numpy.where(bits, x, y)` would be x.
@@ -76,7 +99,7 @@ bool refuse_truth(const Bitmap& /*self*/) {
 template <Combine op, bool reflected = false>
 nb::object apply(nb::handle self, nb::handle other) {
   if (reflected) std::swap(self, other);
-  return binding("combine", combine_by)(self, op, other, nb::none());
+  return run_body("combine", combine_by, self, op, other, nb::none());
 }
 
 void bind_bitmap(nb::module_& module) {
@@ -85,28 +108,26 @@ void bind_bitmap(nb::module_& module) {
 
 `buffer` is an integer array or tensor, or any buffer of bytes, and is not copied. If it has
 the mask's rank, each row starts `offset` bits into the buffer's row. A flat one holds the
-rows end to end, from `offset` on. `~`, `&`, `|` and `^` give new masks.)");
-  type.def("__init__", binding("Bits", construct_bitmap), "buffer"_a, "shape"_a, "offset"_a = 0)
-      .def_ro("buffer", &Bitmap::buffer, "The object that holds the bits.")
-      .def_prop_ro("shape", shape_of, "The extents of the mask, in entries.")
+rows end to end, from `offset` on. With `bitorder="big"` the high bit of each byte comes
+first, as from `np.packbits`. `~`, `&`, `|` and `^` give new masks.)");
+  const auto other = nb::arg("other").none();
+  define_constructor(type, "Bits", construct_bitmap, "buffer"_a, "shape"_a, "offset"_a = 0,
+                     "bitorder"_a = "little");
+  type.def_ro("buffer", &Bitmap::buffer, "The object that holds the bits.")
+      .def_prop_ro("shape", extents_of, "The extents of the mask, in entries.")
       .def_ro("offset", &Bitmap::offset, "The number of bits before the first entry.")
+      .def_prop_ro("bitorder", order_of, R"(Which bit of a byte comes first: "little" or "big".)")
       .def("__bool__", refuse_truth)
       .def("__invert__",
-           [](nb::handle self) { return binding("pack", pack<true>)(self, nb::none()); })
-      .def("__and__", apply<Combine::bit_and>, "other"_a)
-      .def("__or__", apply<Combine::bit_or>, "other"_a)
-      .def("__xor__", apply<Combine::bit_xor>, "other"_a)
-      .def("__rand__", apply<Combine::bit_and, true>, "other"_a)
-      .def("__ror__", apply<Combine::bit_or, true>, "other"_a)
-      .def("__rxor__", apply<Combine::bit_xor, true>, "other"_a)
-      .def("__repr__",
-           [](const Bitmap& self) {
-             return nb::str("Bits(shape={}, offset={})").format(shape_of(self), self.offset);
-           })
-      .def("__reduce__", [](const Bitmap& self) {
-        return nb::make_tuple(nb::type<Bitmap>(),
-                              nb::make_tuple(self.array, shape_of(self), self.offset));
-      });
+           [](nb::handle self) { return run_body("pack", pack<true>, self, nb::none()); })
+      .def("__and__", apply<Combine::bit_and>, other)
+      .def("__or__", apply<Combine::bit_or>, other)
+      .def("__xor__", apply<Combine::bit_xor>, other)
+      .def("__rand__", apply<Combine::bit_and, true>, other)
+      .def("__ror__", apply<Combine::bit_or, true>, other)
+      .def("__rxor__", apply<Combine::bit_xor, true>, other)
+      .def("__repr__", describe)
+      .def("__reduce__", reduce);
   // Makes NumPy leave `array & bits` to `__rand__`. It would treat the Bits as a single element.
   type.attr("__array_ufunc__") = nb::none();
 }

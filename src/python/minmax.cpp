@@ -1,6 +1,7 @@
 #include <array>
 #include <cstddef>
 #include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "functions.hpp"
@@ -9,18 +10,23 @@
 namespace lanewise::python {
 namespace {
 
-// A tuple, because another thread could empty a list while the library runs without the GIL.
-nb::tuple items_of(Argument list, const char* needed) {
+// From a tuple, because another thread could empty a list while the library runs without the GIL.
+std::span<const nb::handle> items_of(Call& call, Argument list, const char* needed) {
   if (!is_list(list.object)) refuse_type(list.name, list.object, {needed});
-  return nb::tuple(list.object);
+  PyObject* const tuple = call.keep(nb::tuple(list.object)).ptr();
+  static_assert(sizeof(nb::handle) == sizeof(PyObject*));
+  return {reinterpret_cast<const nb::handle*>(PySequence_Fast_ITEMS(tuple)),
+          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
 }
 
-// `count` outputs, or as many Nones.
-nb::tuple outputs_of(nb::handle out, std::size_t count) {
-  if (out.is_none()) return nb::tuple(nb::make_tuple(out) * nb::int_(count));
-  nb::tuple items = items_of({"out", out}, "a list or tuple of arrays");
-  if (items.size() != count) refuse("out", {"has ", items.size(), " arrays"}, {count});
-  return items;
+// Gives output i of `count`, which is None if `out` is.
+auto outputs_of(Call& call, nb::handle out, std::size_t count) {
+  std::span<const nb::handle> items;
+  if (!out.is_none()) {
+    items = items_of(call, {"out", out}, "a list or tuple of arrays");
+    if (items.size() != count) refuse("out", {"has ", items.size(), " arrays"}, {count});
+  }
+  return [=](std::size_t i) { return items.empty() ? out : items[i]; };
 }
 
 using Extremum = void(const Operands&, const MutableView&, const MinMaxOptions&);
@@ -28,8 +34,13 @@ using Extremum = void(const Operands&, const MutableView&, const MinMaxOptions&)
 template <Extremum& function>
 nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle return_winner,
                     nb::handle out) {
-  const nb::tuple items = items_of({"inputs", inputs}, "a list or tuple, as in [a, b]");
+  const auto items = items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]");
   if (items.empty()) refuse("inputs", {"is empty"}, {"at least one input"});
+
+  const bool with_winner = read({"return_winner", return_winner}, to_flag);
+  const auto outs = outputs_of(call, with_winner ? out : nb::handle(Py_None), 2);
+  const nb::handle values = with_winner ? outs(0) : out;
+  call.take_dtype_from(items, values);
 
   // The usual few inputs stay off the heap.
   alignas(Operand) std::array<std::byte, 8 * sizeof(Operand)> storage;
@@ -38,23 +49,15 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
   operands.reserve(items.size());
   Shape shape;
   for (const nb::handle item : items) {
-    const Input input = detail::converting({"inputs", operands.size()}, [&] {
-      return call.input({"inputs", item});
-    });
-    operands.push_back(input.operand);
-    if (input.shape != shape) shape = broadcast(shape, input.shape);
+    const Operand& input = operands.emplace_back(call.input({{"inputs", operands.size()}, item}));
+    if (shape_of(input) != shape) shape = broadcast(shape, shape_of(input));
   }
   MinMaxOptions options;
   options.nan = read({"nan", nan}, to_enum<Nan>);
-
-  const bool with_winner = read({"return_winner", return_winner}, to_flag);
-  const nb::object outs = with_winner ? outputs_of(out, 2) : nb::object();
-  const nb::object values = with_winner ? outs[0] : nb::borrow(out);
-  if (!call.has_element()) call.settle_element(items, values);
   auto result = call.output({"out", values}, shape);
   if (with_winner) {
     const Element& index = items.size() <= 256 ? numpy::elements().u8 : numpy::elements().i32;
-    const auto winner = call.output({"out[1]", nb::object(outs[1])}, result.target.shape(), index);
+    const auto winner = call.output({"out[1]", outs(1)}, result.target.shape(), index);
     call.rename("winner", "out[1]");
     options.winner = winner.target;
     result.object = nb::make_tuple(result.object, winner.object);
@@ -64,17 +67,17 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
 
 nb::list route(Call& call, nb::handle winner, nb::handle grad, nb::handle k, nb::handle out) {
   call.rename("outs", "out");
-  const View winners = call.narrow_integers({"winner", winner});
+  const View winners = call.integers({"winner", winner});
   const View gradient = call.data({"grad", grad});
   const int count = read({"k", k}, to_int);
   if (count < 1) refuse("k", {"got ", count}, {"1 or more"});
-  const nb::tuple outs = outputs_of(out, count);
+  const auto outs = outputs_of(call, out, count);
 
   std::vector<MutableView> targets;
-  targets.reserve(outs.size());
+  targets.reserve(count);
   nb::list results;
-  for (const nb::handle item : outs) {
-    const auto result = call.output({"out", item}, winners.shape());
+  for (int i = 0; i < count; ++i) {
+    const auto result = call.output({{"out", i}, outs(i)}, winners.shape());
     targets.push_back(result.target);
     results.append(result.object);
   }
@@ -94,7 +97,8 @@ void bind_minmax(nb::module_& module) {
 
 The earliest input wins a tie, and +0 ties with -0. `nan` is "propagate" (the first NaN wins),
 "skip" (as fmin) or "keep_first" (as std::min). With `return_winner` the result, and `out`, is
-a pair: the values, and the index of the input that supplied each.)");
+a pair: the values, and the index of the input that supplied each. For indices of any
+integer dtype pass `out=(None, indices)`.)");
   define_extremum(
       "maximum", extremum<maximum>,
       "Return the element-wise maximum of a list of arrays and scalars. See `minimum`.");

@@ -3,12 +3,15 @@
 #include <string_view>
 
 #include "functions.hpp"
+#include "helpers.hpp"
 #include "numpy.hpp"
 
 namespace lanewise::python {
 namespace {
 
-nb::list list_isas() {
+std::string_view tier_in_use(Call& /*call*/) { return isa(); }
+
+nb::list list_isas(Call& /*call*/) {
   nb::list names;
   for (const std::string_view name : available_isas()) names.append(name);
   return names;
@@ -20,9 +23,19 @@ void limit_threads(Call& /*call*/, nb::handle count) {
   set_max_threads(read({"count", count}, to_int));
 }
 
+void bind_warning(nb::module_& module) {
+  constexpr const char* doc = "An argument is legal, but nearly always a slip.";
+  warning_category = checked(PyErr_NewExceptionWithDoc("lanewise.LanewiseWarning", doc,
+                                                       PyExc_UserWarning, nullptr))
+                         .release();
+  module.attr("LanewiseWarning") = warning_category;
+}
+
 void bind_runtime(nb::module_& module) {
-  module.def("isa", isa, R"(Return the tier in use: "scalar", "avx2", "avx512" or "neon".)");
-  module.def("available_isas", list_isas, "Return the tiers that can run here, narrowest first.");
+  define(module, "isa", tier_in_use,
+         R"(Return the tier in use: "scalar", "avx2", "avx512" or "neon".)");
+  define(module, "available_isas", list_isas,
+         "Return the tiers that can run here, narrowest first.");
   define(module, "set_isa", force_isa, "name"_a,
          "Force one of `available_isas()`, for all threads.");
   define(module, "set_max_threads", limit_threads, "count"_a,
@@ -35,10 +48,12 @@ void bind_runtime(nb::module_& module) {
 NB_MODULE(_core, module) {
   using namespace lanewise::python;
   numpy::load_api();
+  helpers::load();
   // A daemon thread or another package may still hold a result when the interpreter exits.
   nb::set_leak_warnings(false);
 
   module.attr("__version__") = LANEWISE_VERSION;
+  bind_warning(module);
   bind_runtime(module);
   bind_masks(module);
   bind_minmax(module);

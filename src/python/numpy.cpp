@@ -5,11 +5,16 @@
 #include <numpy/arrayscalars.h>
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
+
+#include "helpers.hpp"
 
 namespace lanewise::python::numpy {
 namespace {
@@ -44,7 +49,51 @@ ElementType type_of(const PyArray_Descr* descr) {
   if (number == NPY_HALF) return f16;
   if (PyTypeNum_ISSIGNED(number)) return signed_types[width];
   if (PyTypeNum_ISUNSIGNED(number)) return unsigned_types[width];
+  if (PyTypeNum_ISDATETIME(number)) return DType::time64;
+  // The type that ml_dtypes adds, and JAX uses.
+  if (PyTypeNum_ISUSERDEF(number) && size == 2 &&
+      std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) {
+    return bf16;
+  }
   return lanewise::opaque(size);
+}
+
+Element lasting_element(const nb::object& dtype) {
+  // NumPy itself keeps one dtype for each of its numbers.
+  const int number = descr_of(dtype)->type_num;
+  if (PyTypeNum_ISNUMBER(number) && PyArray_ISNBO(descr_of(dtype)->byteorder)) {
+    return element_of(checked(PyArray_DescrFromType(number)));
+  }
+  static const nb::handle kept = nb::dict().release();
+  PyObject* const first = PyDict_SetDefault(kept.ptr(), dtype.ptr(), dtype.ptr());
+  if (first == nullptr) throw nb::python_error();
+  return element_of(first);
+}
+
+bool is_scalar_of(nb::handle object, nb::handle dtype) {
+  PyArray_Descr* const descr = descr_of(dtype);
+  if (Py_TYPE(object.ptr()) != descr->typeobj || !PyArray_ISNBO(descr->byteorder)) return false;
+  if (!PyDataType_ISDATETIME(descr)) {
+    return are_equivalent(checked(PyArray_DescrFromScalar(object.ptr())), dtype);
+  }
+  const auto& unit = reinterpret_cast<PyDatetimeScalarObject*>(object.ptr())->obmeta;
+  const auto& wanted =
+      reinterpret_cast<PyArray_DatetimeDTypeMetaData*>(PyDataType_C_METADATA(descr))->meta;
+  return unit.base == wanted.base && unit.num == wanted.num;
+}
+
+bool plainly_fits(PyObject* value, const PyArray_Descr* descr) {
+  const std::int64_t size = PyDataType_ELSIZE(descr);
+  const int number = descr->type_num;
+  if (number == NPY_UNICODE)
+    return PyUnicode_Check(value) && PyUnicode_GET_LENGTH(value) <= size / 4;
+  if (number == NPY_STRING) return PyBytes_Check(value) && PyBytes_GET_SIZE(value) <= size;
+  if (!PyTypeNum_ISCOMPLEX(number)) return false;
+  if (std::int32_t small = 0; PyLong_CheckExact(value))
+    return nb::try_cast(nb::handle(value), small);
+  if (!PyComplex_Check(value) && !PyFloat_Check(value)) return false;
+  const Py_complex parts = PyComplex_AsCComplex(value);
+  return std::abs(parts.real) + std::abs(parts.imag) <= std::numeric_limits<float>::max();
 }
 
 // 0 for a size that overflows, which NumPy goes on to refuse.
@@ -84,7 +133,7 @@ bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_scalar(nb::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }
 
-Array borrow(nb::handle array) try {
+Array borrow(nb::handle array) {
   PyArrayObject* const source = array_of(array);
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(source));
   const Element element = element_of(dtype_of(array));
@@ -93,15 +142,26 @@ Array borrow(nb::handle array) try {
           .element = element,
           .is_tensor = false,
           .is_writable = PyArray_ISWRITEABLE(source) != 0};
-} catch (detail::Fault& fault) {
-  if (!PyArray_ISALIGNED(array_of(array))) fault.advice = "pass an aligned copy, array.copy()";
-  throw;
 }
 
 void* data_of(nb::handle array) { return PyArray_DATA(array_of(array)); }
 
+int rank_of(nb::handle array) { return PyArray_NDIM(array_of(array)); }
+
+nb::object item_of(nb::handle array) {
+  return checked(PyArray_ToScalar(data_of(array), array_of(array)));
+}
+
+bool has_masked_entries(nb::handle object) {
+  if (PyArray_CheckExact(object.ptr()) || !is_array(object)) return false;
+  // Spares other subclasses, such as `memmap`, the call into Python.
+  static const nb::handle mask = PyUnicode_InternFromString("_mask");
+  return nb::hasattr(object, mask) && helpers::arrays("has_masked_entries", object).is(Py_True);
+}
+
 nb::object to_number(nb::handle object) {
   PyObject* const scalar = object.ptr();
+  if (PyArray_IsScalar(scalar, LongDouble)) return {};
   if (PyArray_IsScalar(scalar, Floating)) return checked(PyNumber_Float(scalar));
   if (PyArray_IsScalar(scalar, Bool)) return nb::bool_(object);
   if (PyArray_IsScalar(scalar, Integer) && !PyArray_IsScalar(scalar, Timedelta)) {
@@ -110,23 +170,55 @@ nb::object to_number(nb::handle object) {
   return {};
 }
 
+std::optional<Scalar> ticks_of(nb::handle object, nb::handle dtype) {
+  if (!is_scalar_of(object, dtype)) return std::nullopt;
+  std::int64_t ticks = 0;
+  PyArray_ScalarAsCtype(object.ptr(), &ticks);
+  return ticks == NPY_DATETIME_NAT ? Scalar(std::numeric_limits<double>::quiet_NaN()) : ticks;
+}
+
 Element element_of(nb::handle dtype) {
   const Element element{type_of(descr_of(dtype)), dtype};
   if (PyDataType_REFCHK(descr_of(dtype))) {
-    refuse(unnamed, {"has dtype ", element, ", whose elements are references"}, {"plain data"},
-           Error::Kind::dtype);
+    refuse(unnamed, {"has dtype ", element, ", whose elements are references"},
+           {"plain data; pass astype(dtype)"}, Error::Kind::dtype);
   }
   return element;
 }
 
-nb::object dtype_named(const char* name) {
+Element element_of_array(nb::handle array) { return element_of(dtype_of(array)); }
+
+Element element_of_scalar(nb::handle scalar) {
+  return lasting_element(nb::borrow(dtype_of(as_array(scalar))));
+}
+
+Element element_named(nb::handle name) {
   PyArray_Descr* descr = nullptr;
-  PyArray_DescrConverter(nb::str(name).ptr(), &descr);
-  return checked(descr);
+  if (PyArray_DescrConverter(name.ptr(), &descr) == NPY_FAIL) {
+    PyErr_Clear();
+    refuse_type(unnamed, name, {"a dtype of NumPy or PyTorch"});
+  }
+  const nb::object dtype = checked(descr);
+  const bool lacks_unit =
+      PyDataType_ISDATETIME(descr) && !std::string_view(nb::str(dtype).c_str()).ends_with(']');
+  if (PyDataType_ELSIZE(descr) == 0 || PyDataType_HASSUBARRAY(descr) || lacks_unit) {
+    refuse(unnamed, {"is ", nb::str(dtype).c_str()}, {"a width or a unit, and no shape"},
+           Error::Kind::dtype);
+  }
+  return lasting_element(dtype);
+}
+
+Element element_named(const char* name) { return element_named(nb::str(name)); }
+
+std::optional<Element> promote(nb::handle dtype, nb::handle other) {
+  PyArray_Descr* const common = PyArray_PromoteTypes(descr_of(dtype), descr_of(other));
+  if (common != nullptr) return lasting_element(checked(common));
+  PyErr_Clear();
+  return std::nullopt;
 }
 
 bool are_equivalent(nb::handle dtype, nb::handle other) {
-  return PyArray_EquivTypes(descr_of(dtype), descr_of(other)) != 0;
+  return dtype.is(other) || PyArray_EquivTypes(descr_of(dtype), descr_of(other)) != 0;
 }
 
 bool is_byte_swapped(nb::handle dtype) { return !PyArray_ISNBO(descr_of(dtype)->byteorder); }
@@ -137,21 +229,22 @@ bool is_unusual_number(nb::handle dtype) {
 }
 
 const Elements& elements() {
-  const auto named = [](const char* name) { return element_of(dtype_named(name).release()); };
-  static const Elements all{named("?"), named("u1"), named("i4"), named("i8"), named("f8")};
+  const auto named = [](const char* name) { return element_named(name); };
+  static const Elements all{named("?"),  named("u1"), named("i4"),
+                            named("i8"), named("f4"), named("f8")};
   return all;
 }
 
-nb::object as_array(nb::handle object, nb::handle dtype) try {
-  return checked(
-      PyArray_FromAny(object.ptr(), to_be_stolen(dtype), 0, 0, NPY_ARRAY_FORCECAST, nullptr));
-} catch (const nb::python_error& error) {
-  const std::string reason = nb::str(error.value()).c_str();
-  if (error.matches(PyExc_TypeError)) refuse(unnamed, {reason}, {}, Error::Kind::dtype);
-  if (error.matches(PyExc_ValueError) || error.matches(PyExc_OverflowError)) {
-    refuse(unnamed, {reason});
-  }
-  throw;
+nb::object as_array(nb::handle object, nb::handle dtype) {
+  return refusing([&] {
+    return checked(
+        PyArray_FromAny(object.ptr(), to_be_stolen(dtype), 0, 0, NPY_ARRAY_FORCECAST, nullptr));
+  });
+}
+
+nb::object store_plainly(nb::handle value, nb::handle dtype) {
+  if (!is_scalar_of(value, dtype) && !plainly_fits(value.ptr(), descr_of(dtype))) return {};
+  return as_array(value, dtype);
 }
 
 nb::object as_bools(nb::handle list) {

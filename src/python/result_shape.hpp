@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
-#include "lanewise/shape.hpp"
+#include "base/access.hpp"
 
 // The shapes of new results. Arguments that do not fit each other give some shape all the same, and
 // the library then refuses them in its own words.
 namespace lanewise::python {
+
+inline const Shape& shape_of(const Operand& operand) {
+  static constexpr Shape of_scalar;
+  const View* const view = detail::Access::view(operand);
+  return view != nullptr ? view->shape() : of_scalar;
+}
 
 inline Shape broadcast(const Shape& a, const Shape& b) {
   if (a.size() < b.size()) return broadcast(b, a);

@@ -1,3 +1,4 @@
+#include <array>
 #include <optional>
 
 #include "functions.hpp"
@@ -10,7 +11,7 @@ nb::object expand(Call& call, nb::handle values, nb::handle mask, nb::handle giv
   const View source = call.data({"values", values});
   const Mask selection = call.mask({"mask", mask});
   const std::optional<int> axis = read_optional({"axis", given_axis}, to_int);
-  const ExpandOptions options{.axis = axis, .fill = call.input({"fill", fill}).operand};
+  const ExpandOptions options{.axis = axis, .fill = call.fill({"fill", fill})};
   const Shape shape = read({"mask", mask}, [&](nb::handle) {
     if (!axis) return selection.shape();
     const int first = position_of(*axis, source.rank() - 1 + selection.rank());
@@ -32,23 +33,22 @@ nb::object masked_fill(Call& call, nb::handle x, nb::handle mask, nb::handle val
                        nb::handle out) {
   const View source = call.data({"x", x});
   const Mask selection = call.mask({"mask", mask});
-  const Input fill = call.input({"value", value});
+  const Operand fill = call.fill({"value", value});
   const auto result = call.output({"out", out}, broadcast(source.shape(), selection.shape()));
-  return call.run(result,
-                  [&] { lanewise::masked_fill(source, selection, fill.operand, result.target); });
+  return call.run(result, [&] { lanewise::masked_fill(source, selection, fill, result.target); });
 }
 
-nb::object where(Call& call, nb::handle mask, nb::handle a, nb::handle b, nb::handle out) {
+nb::object where(Call& call, nb::handle mask, nb::handle a, nb::handle b, nb::handle dtype,
+                 nb::handle out) {
   const Mask selection = call.mask({"mask", mask});
-  // An array settles the dtype, and a scalar may need converting to it.
-  if (!is_array(a) && is_array(b)) call.data({"b", b});
-  const Input set = call.input({"a", a});
-  const Input unset = call.input({"b", b});
-  if (!call.has_element()) call.settle_element(nb::make_tuple(a, b), out);
-  const auto result =
-      call.output({"out", out}, broadcast(broadcast(set.shape, unset.shape), selection.shape()));
-  return call.run(result,
-                  [&] { lanewise::where(selection, set.operand, unset.operand, result.target); });
+  const std::array sides{a, b};
+  call.take_dtype_from(sides, out);
+  if (!dtype.is_none()) call.require_element({"dtype", dtype});
+  const Operand set = call.input({"a", a});
+  const Operand unset = call.input({"b", b});
+  const auto result = call.output(
+      {"out", out}, broadcast(broadcast(shape_of(set), shape_of(unset)), selection.shape()));
+  return call.run(result, [&] { lanewise::where(selection, set, unset, result.target); });
 }
 
 }  // namespace
@@ -66,10 +66,12 @@ exactly one entry, or one slice along `axis`, for each set entry.)");
 The mask broadcasts to `dst`. Surplus values are ignored, and too few are an error.)");
   define_with_out(module, "masked_fill", masked_fill, "x"_a, "mask"_a, "value"_a,
                   "Return `value` where `mask` is set, and `x` elsewhere.");
-  define_with_out(module, "where", where, "mask"_a, "a"_a, "b"_a,
-                  R"(Return `a` where `mask` is set and `b` elsewhere, bit for bit.
+  define(module, "where", where, "mask"_a, "a"_a, "b"_a, nb::kw_only(), "dtype"_a = nb::none(),
+         "out"_a = nb::none(),
+         R"(Return `a` where `mask` is set and `b` elsewhere, bit for bit.
 
-Either may be a scalar. Arrays share one dtype, and broadcast with the mask.)");
+Either may be a scalar. Arrays share one dtype, and broadcast with the mask. Two scalars take
+`dtype`, or that of `out`, or else NumPy's: float64 for Python's floats and int64 for its ints.)");
 }
 
 }  // namespace lanewise::python

@@ -12,9 +12,15 @@ nb::object copy(Call& call, nb::handle x, nb::handle out) {
   return call.run(result, [&] { lanewise::copy(source, result.target); });
 }
 
+Axes all_axes(const View& view) {
+  Axes axes;
+  for (int axis = 0; axis < view.rank(); ++axis) axes.push_back(axis);
+  return axes;
+}
+
 nb::object reverse(Call& call, nb::handle x, nb::handle axes, nb::handle out) {
   const View source = call.data({"x", x});
-  const Axes reversed = read({"axes", axes}, to_dims<Axes>);
+  const Axes reversed = axes.is_none() ? all_axes(source) : read({"axes", axes}, to_dims<Axes>);
   const auto result = call.output({"out", out}, source.shape());
   return call.run(result, [&] { lanewise::reverse(source, reversed, result.target); });
 }
@@ -23,6 +29,7 @@ nb::object reverse_sequences(Call& call, nb::handle x, nb::handle lengths, nb::h
                              nb::handle batch_axis, nb::handle out) {
   const View source = call.data({"x", x});
   const View steps = call.integers({"lengths", lengths});
+  call.expect_lengths("lengths", steps);
   const auto result = call.output({"out", out}, source.shape());
   const ReverseSequencesOptions options{.time_axis = read({"time_axis", time_axis}, to_int),
                                         .batch_axis = read({"batch_axis", batch_axis}, to_int)};
@@ -31,7 +38,7 @@ nb::object reverse_sequences(Call& call, nb::handle x, nb::handle lengths, nb::h
 }
 
 std::optional<Operand> fill_of(Call& call, nb::handle fill) {
-  if (!fill.is_none()) return call.input({"fill", fill}).operand;
+  if (!fill.is_none()) return call.fill({"fill", fill});
   // To the library these numbers are opaque, so it would fill with zeros in place of -inf.
   const Element& element = call.element();
   if (numpy::is_byte_swapped(element.numpy_dtype)) {
@@ -39,7 +46,7 @@ std::optional<Operand> fill_of(Call& call, nb::handle fill) {
   }
   if (element.type.dtype() == DType::opaque &&
       (element.torch_dtype || numpy::is_unusual_number(element.numpy_dtype))) {
-    refuse_type("fill", fill, {"a one-element array, since lanewise has no -inf for ", element});
+    refuse_type("fill", fill, {"a value, since lanewise has no -inf for ", element});
   }
   return std::nullopt;
 }
@@ -56,6 +63,9 @@ nb::object sequence_mask(Call& call, nb::handle x, nb::handle mode, nb::handle p
       .repeat_from_axis = read_optional({"repeat_from_axis", repeat_from_axis}, to_int),
       .radius = read({"radius", radius}, to_integer),
       .fill = fill_of(call, fill)};
+  if (rule == SequenceMode::sequence && options.positions) {
+    call.expect_lengths("positions", *options.positions);
+  }
   const auto result = call.output({"out", out}, source.shape());
   return call.run(result, [&] { lanewise::sequence_mask(source, rule, result.target, options); });
 }
@@ -71,6 +81,7 @@ nb::object band_mask(Call& call, nb::handle x, nb::handle left, nb::handle right
       .starts = call.optional(&Call::integer_operand, {"starts", starts}),
       .lengths = call.optional(&Call::integer_operand, {"lengths", lengths}),
       .fill = fill_of(call, fill)};
+  if (options.lengths) call.expect_lengths("lengths", *options.lengths);
   const auto result = call.output({"out", out}, source.shape());
   return call.run(result, [&] { lanewise::band_mask(source, result.target, options); });
 }
@@ -81,8 +92,8 @@ void bind_sequences(nb::module_& module) {
   define_with_out(
       module, "copy", copy, "x"_a,
       "Return a C-contiguous copy of `x`, whatever its strides, or copy it into `out`.");
-  define_with_out(module, "reverse", reverse, "x"_a, "axes"_a,
-                  "Return `x` reversed along one axis or several distinct ones, in one pass.");
+  define_with_out(module, "reverse", reverse, "x"_a, "axes"_a = nb::none(),
+                  "Return `x` reversed along one axis, several distinct ones or, for None, all.");
   define_with_out(module, "reverse_sequences", reverse_sequences, "x"_a, "lengths"_a,
                   "time_axis"_a = 0, "batch_axis"_a = 1,
                   "Return `x` with the first `lengths[b]` steps of each sequence b reversed.");

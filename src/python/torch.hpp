@@ -5,14 +5,32 @@
 // PyTorch through its Python interface, so that the package neither links to it nor imports it.
 namespace lanewise::python::torch {
 
-/// Always false until the user has imported PyTorch. Call the others only once this has been true.
+/// Both are false until the user has imported PyTorch. Call the others only once one has been true.
 bool is_tensor(nb::handle object);
+bool is_dtype(nb::handle object);
 
-Array borrow(nb::handle tensor);
+Element element_of_dtype(nb::handle dtype);
+Element element_of_tensor(nb::handle tensor);
+int rank_of(nb::handle tensor);
+/// `tensor.tolist()`, for an option, which may be on any device.
+nb::object values_of(nb::handle tensor);
+
+/// What PyTorch is doing around a call.
+struct Mode {
+  bool has_tangents = false;
+};
+
+/// Refuses a call that a tracer would miss.
+Mode check_mode();
+
+/// Refuses a tensor whose memory does not hold its values, or that autograd follows.
+Array borrow(nb::handle tensor, Mode mode);
 
 /// A tensor on the memory of a NumPy array of `element`.
 nb::object from_numpy(nb::handle array, const Element& element);
 
+/// False for an inference tensor, which autograd never saves.
+bool has_version(nb::handle tensor);
 /// Tells autograd of a write, so that it refuses a backward pass that needed the old values.
 void mark_written(nb::handle tensor);
 

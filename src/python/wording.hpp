@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "convert.hpp"
 
@@ -19,7 +22,17 @@ struct PythonWording final : detail::Wording {
     constexpr const char* names[] = {"bool",     "int8",    "int16",  "int32",  "int64",
                                      "uint8",    "uint16",  "uint32", "uint64", "float16",
                                      "bfloat16", "float32", "float64"};
-    return type.dtype() == DType::opaque ? to_string(type) : names[static_cast<int>(type.dtype())];
+    if (type.dtype() <= DType::f64) return names[static_cast<int>(type.dtype())];
+    const auto known = std::ranges::find(elements, type, &Element::type);
+    return known != elements.end() ? to_string(*known) : to_string(type);
+  }
+
+  /// Whether the dtype that the fault complains of is one of `elements`.
+  bool is_about_data(const detail::Fault& fault) const {
+    return std::ranges::any_of(fault.got, [&](const detail::Term& term) {
+      const auto* const type = std::get_if<ElementType>(&term);
+      return type != nullptr && std::ranges::count(elements, *type, &Element::type) > 0;
+    });
   }
 
   std::string enumerator(detail::Enumerator value) const override {
@@ -41,6 +54,8 @@ struct PythonWording final : detail::Wording {
   const char* library_name = "";
   const char* python_name = "";
   bool has_out = false;
+  // The dtypes of the data, of which the library may know only the size.
+  std::vector<Element> elements;
 };
 
 }  // namespace lanewise::python

@@ -85,6 +85,10 @@ def test_numpy_scalars_serve_as_options():
     assert lw.smooth_l1(x, x + 1, beta=np.float32(2)).value == 0.25
 
 
+def test_a_keyword_need_not_be_interned():
+    assert lw.count(**{"".join(["ma", "sk"]): keep}) == 2
+
+
 def test_read_only_and_broadcast_inputs():
     assert_same(lw.compress(np.broadcast_to(x, (2, 4)), keep), np.array([3, 4, 3, 4], "f4"))
     assert_same(lw.reverse(t.expand(2, 4), 1), t.flip(0).repeat(2, 1))
@@ -202,10 +206,6 @@ def jagged():
     return torch.nested.nested_tensor([t, t[:2]], layout=torch.jagged)
 
 
-def misaligned():
-    return np.zeros(17, "u1")[1:].view("f4")
-
-
 # The binding's own refusals in full, and enough of the library's to show that they come through.
 REFUSALS = [
     (lambda: lw.compare([1], "<", 2), TypeError, "compare: a: got list, needs a NumPy array"),
@@ -244,7 +244,21 @@ REFUSALS = [
     (lambda: lw.reverse(x.astype(object), 0), TypeError, "reverse: x: has dtype object"),
     (lambda: lw.reverse(np.zeros(2, "i4,O"), 0), TypeError, "reverse: x: .*references"),
     (lambda: lw.reverse(np.zeros((1,) * 9), 0), ValueError, "reverse: x: .*9"),
-    (lambda: lw.reverse(misaligned(), 0), ValueError, r"reverse: x: .*misaligned.*array\.copy"),
+    (lambda: lw.count(x), TypeError, "count: mask: .*mask != 0.*additive.*mask == 0"),
+    (lambda: lw.count(keep.astype(">i4")), TypeError, r'mask\.astype\("int32"\), in native'),
+    (lambda: lw.nll(x[None], np.zeros(1, ">i8")), TypeError, r'labels\.astype\("int64"\)'),
+    (lambda: lw.mse(x, x.astype("f8")), TypeError, r'x\.astype\("float64"\)'),
+    (lambda: lw.mse(t, t, grad=t.half()), TypeError, r"as grad, or x\.to\(torch\.float16"),
+    (lambda: lw.copy(x, out=memoryview(x)), TypeError, "out: got memoryview, needs a NumPy"),
+    (lambda: lw.reverse(x, axis=0), TypeError, "^reverse: has no argument 'axis'; it takes x, ax"),
+    (lambda: lw.compress(x), TypeError, "^compress: mask: is missing$"),
+    (lambda: lw.copy(x, x), TypeError, "^copy: got 2 positional .* 1; pass out by keyword$"),
+    (lambda: lw.copy(x, x=x), TypeError, "^copy: x: is given twice$"),
+    (lambda: lw.isa(1), TypeError, "^isa: got 1 positional arguments, takes at most 0$"),
+    (lambda: lw.Bits(b"a"), TypeError, "^Bits: shape: is missing$"),
+    (lambda: lw.Loss(1, 1, count=1), TypeError, "^Loss: has no argument 'count'"),
+    (lambda: lw.Bits(b"a", 4, 0, "msb"), ValueError, "bitorder: .*one of 'little', 'big'"),
+    (lambda: lw.Bits(np.zeros(1, "u4"), 4, 0, "big"), TypeError, "needs bytes for bitorder"),
     (lambda: lw.reverse(x, 0, out=np.broadcast_to(x, 4)), ValueError, "out: is read-only"),
     (lambda: lw.copy(x[1:], out=x[:-1]), ValueError, "copy: .*overlap"),
     (lambda: lw.reverse(x[1:], 0, out=x[:-1]), ValueError, "reverse: .*overlap"),
@@ -316,9 +330,9 @@ IN_PYTHONS_NAMES = [
     ),
     (
         lambda: lw.copy(x, out=x.astype("i1")),
-        "copy: out has dtype int8, but needs that of x, float32",
+        "copy: out has dtype int8, but needs that of x, float32; "
+        'pass an array of float32 as out, or x.astype("int8")',
     ),
-    (lambda: lw.count(x), "count: mask: has dtype float32, but needs bool or uint8"),
     (lambda: lw.copy(np.zeros((1,) * 9)), "copy: x: rank is 9, but needs to be at most 8"),
     (
         lambda: lw.unpack(bits, out=keep[:3].copy()),
@@ -330,7 +344,8 @@ IN_PYTHONS_NAMES = [
     ),
     (
         lambda: lw.minimum([x, x.astype("f8")]),
-        "minimum: inputs[1] has dtype float64, but needs that of the result, float32",
+        "minimum: inputs[1] has dtype float64, but needs that of the result, float32; "
+        'pass inputs[0].astype("float64")',
     ),
     (
         lambda: lw.minimum([x], return_winner=True, out=(x.copy(), np.empty(3, "u1"))),
@@ -371,7 +386,7 @@ VALID_CALLS = {
     "masked_fill": (x, keep, 0),
     "where": (keep, x, x),
     "copy": (x,),
-    "reverse": (x, 0),
+    "reverse": (x,),
     "reverse_sequences": (square, [1, 2]),
     "sequence_mask": (square, "upper"),
     "band_mask": (square,),
@@ -383,7 +398,9 @@ VALID_CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(set(lw.__all__) - {"isa", "available_isas"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(lw.__all__) - {"isa", "available_isas", "LanewiseWarning"})
+)
 def test_each_argument_of_a_wrong_type_is_named(name):
     function = getattr(lw, name)
     doc = (function if name.islower() else function.__init__).__doc__

@@ -24,6 +24,9 @@ def definitions(scope, kind=ast.FunctionDef | ast.ClassDef):
     return [node for node in scope.body if isinstance(node, kind)]
 
 
+CLASSES = [node for node in definitions(STUB, ast.ClassDef) if not node.bases]
+
+
 def public(names):
     return {name for name in names if not name.startswith("_")}
 
@@ -51,7 +54,7 @@ def check_stub(function, name, scope):
 def test_the_package_and_the_stub_have_every_name():
     names = public(dir(lw._core))
     assert set(lw.__all__) == public(dir(lw)) == names
-    assert {node.name for node in definitions(STUB)} | set(ALIASES) == names
+    assert public(node.name for node in definitions(STUB)) | set(ALIASES) == names
     assert (PACKAGE / "py.typed").exists()
     assert lw.__version__ == importlib.metadata.version("lanewise")
 
@@ -63,7 +66,7 @@ def test_a_function_has_its_stub_and_a_docstring(name):
     assert function.__doc__.partition("\n\n")[2].strip()
 
 
-@pytest.mark.parametrize("stub", definitions(STUB, ast.ClassDef), ids=lambda stub: stub.name)
+@pytest.mark.parametrize("stub", CLASSES, ids=lambda stub: stub.name)
 def test_a_class_has_its_stub(stub):
     real = getattr(lw, stub.name)
     members = {node.name for node in definitions(stub)}
@@ -79,6 +82,7 @@ def test_a_class_has_its_stub(stub):
         ("_Combine", lambda x: lw.combine(x, "?", x)),
         ("_Nan", lambda x: lw.minimum([x], "?")),
         ("_Mode", lambda x: lw.sequence_mask(x, "?")),
+        ("_BitOrder", lambda x: lw.Bits(b"", 0, 0, "?")),
         ("_Reduction", lambda x: lw.mse(x, x, reduction="?")),
     ],
 )

@@ -5,6 +5,7 @@ import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,18 +28,62 @@ except TypeError:
     assert run_python("-c", script) == "[0 5] False\n"
 
 
-@pytest.mark.parametrize("order", ["lanewise, torch", "torch, lanewise"])
-def test_one_openmp_runtime_serves_both_and_survives_a_fork(order):
+ORDERS = pytest.mark.parametrize("order", ["lanewise, torch", "torch, lanewise"])
+
+# OpenMP keeps its workers, so the threads that a first large call adds tell the size of its team.
+WORKERS = """
+import os, numpy
+def workers():
+    before = len(os.listdir("/proc/self/task"))
+    lanewise.reverse(numpy.zeros(4_000_000))
+    return len(os.listdir("/proc/self/task")) - before
+"""
+
+
+@ORDERS
+def test_one_openmp_runtime_serves_both(order):
     script = f"""
 import {order}
-import multiprocessing
+{WORKERS}
+torch.set_num_threads(6)
+print(len({{line.split()[-1] for line in open("/proc/self/maps") if "libgomp" in line}}), workers())
 x = torch.arange(4_000_000)
-for _ in range(3):
-    assert torch.equal(lanewise.reverse(x, 0), x.flip(0))
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    print(pool.apply_async(lanewise.reverse, (x.numpy(), 0)).get(60)[0])
+assert torch.equal(lanewise.reverse(x), x.flip(0))
 """
-    assert run_python("-c", script, env=TWO_THREADS) == "3999999\n"
+    runtimes, workers = map(int, run_python("-c", script, env=TWO_THREADS).split())
+    # The loader cannot tell that a copy under another name is the runtime that it already has.
+    has_renamed_copy = any(Path(torch.__file__).parent.glob("lib/libgomp-*"))
+    is_shared = order.startswith("torch") or not has_renamed_copy
+    assert (runtimes, workers >= 5) == ((1, True) if is_shared else (2, False))
+
+
+@pytest.mark.parametrize(
+    ("setting", "reaches"), [("torch.set_num_threads", False), ("lanewise.set_max_threads", True)]
+)
+def test_which_setting_reaches_another_thread(setting, reaches):
+    script = f"""
+import torch, lanewise, concurrent.futures
+{WORKERS}
+{setting}(6)
+print(concurrent.futures.ThreadPoolExecutor().submit(workers).result() >= 5)
+"""
+    assert run_python("-c", script, env=TWO_THREADS) == f"{reaches}\n"
+
+
+@ORDERS
+def test_a_forked_child_uses_pytorch_after_a_large_call(order):
+    script = f"""
+import {order}
+import multiprocessing, numpy
+x = numpy.arange(4_000_000)
+lanewise.reverse(x)
+def work():
+    return int(torch.from_numpy(x).flip(0)[0]), int(lanewise.reverse(x)[0])
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(*pool.apply_async(work).get(30))
+print(lanewise.reverse(x)[0])
+"""
+    assert run_python("-c", script, env=TWO_THREADS).split() == ["3999999"] * 3
 
 
 def test_the_first_import_may_come_after_a_fork():

@@ -26,6 +26,9 @@ def check(x: NDArray[Any], t: Tensor, bits: lw.Bits) -> None:
     assert_type(lw.copy(t), Tensor)
     assert_type(lw.band_mask(t, right=0, lengths=[1, 2]), Tensor)
     assert_type(lw.cross_entropy(t, [0], mask=bits).sum, float)
+    assert_type(lw.where(t, 0.0, 1.0, dtype=t.dtype), Any)
+    assert_type(lw.reverse(x), NDArray[Any])
+    assert_type(lw.compress(memoryview(b""), bits), Any)
 
     # Strict mode reports an ignore that has nothing to hide.
     lw.compare(x, "=", 1)  # type: ignore[call-overload]

@@ -4,11 +4,9 @@ Arguments are read where they lie, at any strides. A result is the kind of array
 data argument is, or is written to `out`. In every function a set mask entry selects.
 """
 
-import copyreg as _copyreg
-import operator as _operator
-
 from lanewise._core import (
     Bits,
+    LanewiseWarning,
     Loss,
     available_isas,
     band_mask,
@@ -45,6 +43,7 @@ from lanewise._core import __version__ as __version__
 
 __all__ = [
     "Bits",
+    "LanewiseWarning",
     "Loss",
     "available_isas",
     "band_mask",
@@ -77,6 +76,3 @@ __all__ = [
     "unpack",
     "where",
 ]
-
-# Functions pickle by name, as Python's own do, so that a process pool can be handed one.
-_copyreg.pickle(type(count), _operator.attrgetter("__name__"))

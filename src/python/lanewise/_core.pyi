@@ -1,27 +1,54 @@
+import datetime
 from collections.abc import Sequence
-from typing import Any, Literal, NoReturn, SupportsIndex, TypeAlias, TypeVar, final, overload
+from typing import (
+    Any,
+    Literal,
+    NoReturn,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    final,
+    overload,
+)
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from torch import Tensor
+from torch import dtype as TorchDType
 from typing_extensions import Buffer
 
 # A result is the kind of array that went in. Without PyTorch installed, Tensor reads as Any.
+# Each function's last overload is for the arrays of other libraries.
 _A = TypeVar("_A", NDArray[Any], Tensor)
 
+class _HasArray(Protocol):
+    def __array__(self) -> Any: ...
+
+class _HasArrayInterface(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...
+
+class _HasDLPack(Protocol):
+    def __dlpack__(self) -> Any: ...
+
 _Array: TypeAlias = NDArray[Any] | Tensor
-_Mask: TypeAlias = _Array | Bits | Sequence[Any]
-_Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any]
-_Scalar: TypeAlias = complex | np.generic
-_Fill: TypeAlias = _Scalar | _Array
-_Integers: TypeAlias = _Array | Sequence[Any]
-_Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | _Array
-_Weights: TypeAlias = _Array | Sequence[float]
+_Data: TypeAlias = _Array | _HasArray | _HasArrayInterface | _HasDLPack | Buffer
+_Mask: TypeAlias = _Data | Bits | Sequence[Any]
+_Time: TypeAlias = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
+_Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any] | _Time
+_Scalar: TypeAlias = complex | str | bytes | tuple[Any, ...] | np.generic | _Time
+_Fill: TypeAlias = _Scalar | _Data
+_Integers: TypeAlias = _Data | Sequence[Any]
+_Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | _Data
+_Weights: TypeAlias = _Data | Sequence[float]
+_DType: TypeAlias = DTypeLike | TorchDType | None
 
 _Compare: TypeAlias = Literal["<", "<=", ">", ">=", "==", "!="]
 _Combine: TypeAlias = Literal["&", "|", "^"]
 _Nan: TypeAlias = Literal["propagate", "skip", "keep_first"]
 _Mode: TypeAlias = Literal["sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"]
+_BitOrder: TypeAlias = Literal["little", "big"]
 _Reduction: TypeAlias = Literal["mean", "sum"]
 
 __version__: str
@@ -31,15 +58,21 @@ def available_isas() -> list[str]: ...
 def set_isa(name: str) -> None: ...
 def set_max_threads(count: int) -> None: ...
 
+class LanewiseWarning(UserWarning): ...
+
 @final
 class Bits:
-    def __init__(self, buffer: _Array | Buffer, shape: _Dims, offset: int = 0) -> None: ...
+    def __init__(
+        self, buffer: _Data, shape: _Dims, offset: int = 0, bitorder: _BitOrder = "little"
+    ) -> None: ...
     @property
     def buffer(self) -> Any: ...
     @property
     def shape(self) -> tuple[int, ...]: ...
     @property
     def offset(self) -> int: ...
+    @property
+    def bitorder(self) -> _BitOrder: ...
     def __bool__(self) -> NoReturn: ...
     def __invert__(self) -> Bits: ...
     @overload
@@ -75,12 +108,14 @@ def compare(
 ) -> _A: ...
 @overload
 def compare(
-    a: _Array, op: _Compare, b: _Fill, packed: Literal[True], *, out: None = None
+    a: _Data, op: _Compare, b: _Fill, packed: Literal[True], *, out: None = None
 ) -> Bits: ...
 @overload
-def compare(a: _Array, op: _Compare, b: _Fill, packed: bool = False, *, out: Bits) -> Bits: ...
+def compare(a: _Data, op: _Compare, b: _Fill, packed: bool = False, *, out: Bits) -> Bits: ...
 @overload
-def compare(a: _Array, op: _Compare, b: _Fill, packed: bool, *, out: None = None) -> Any: ...
+def compare(
+    a: _Data, op: _Compare, b: _Fill, packed: bool = False, *, out: _Array | None = None
+) -> Any: ...
 @overload
 def combine(a: Bits, op: _Combine, b: Bits, *, out: None = None) -> Bits: ...
 @overload
@@ -91,20 +126,22 @@ def combine(a: _A, op: _Combine, b: _Mask, *, out: _A | None = None) -> _A: ...
 def combine(a: Bits | Sequence[Any], op: _Combine, b: _A, *, out: _A | None = None) -> _A: ...
 @overload
 def combine(a: _Mask, op: _Combine, b: _Mask, *, out: _A) -> _A: ...
+@overload
+def combine(a: _Mask, op: _Combine, b: _Mask, *, out: None = None) -> Any: ...
 def pack(mask: _Mask, *, out: Bits | None = None) -> Bits: ...
 @overload
 def unpack(bits: _A, *, out: None = None) -> _A: ...
 @overload
 def unpack(bits: _Mask, *, out: _A) -> _A: ...
 @overload
-def unpack(bits: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+def unpack(bits: _Mask, *, out: None = None) -> Any: ...
 def count(mask: _Mask) -> int: ...
 @overload
 def nonzero(mask: _A, *, out: None = None) -> _A: ...
 @overload
 def nonzero(mask: _Mask, *, out: _A) -> _A: ...
 @overload
-def nonzero(mask: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+def nonzero(mask: _Mask, *, out: None = None) -> Any: ...
 
 # One overload for each kind of array: mypy cannot infer `_A` from a list that has scalars too.
 # They overlap on scalars alone, which give a NumPy array.
@@ -142,37 +179,81 @@ def minimum(
 ) -> tuple[Tensor, Tensor]: ...
 @overload
 def minimum(
-    inputs: Sequence[_Array | _Number],
-    nan: _Nan,
-    return_winner: bool,
+    inputs: Sequence[_Fill],
+    nan: _Nan = "propagate",
+    return_winner: bool = False,
     *,
-    out: _Array | tuple[_Array, _Array] | None = None,
+    out: _Array | tuple[_Array | None, _Array | None] | None = None,
 ) -> Any: ...
 
 maximum = minimum
 
+@overload
 def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
+@overload
+def route(
+    winner: _Integers, grad: _Data, k: int, *, out: Sequence[_Array] | None = None
+) -> list[Any]: ...
 @overload
 def compress(x: _A, mask: _Mask, axis: int | None = None, *, out: _A | None = None) -> _A: ...
 @overload
 def compress(x: Bits, mask: _Mask, axis: int | None = None, *, out: Bits | None = None) -> Bits: ...
-def compress_if(x: _A, op: _Compare, scalar: _Number | _Array, *, out: _A | None = None) -> _A: ...
+@overload
+def compress(
+    x: _Data, mask: _Mask, axis: int | None = None, *, out: _Array | None = None
+) -> Any: ...
+@overload
+def compress_if(x: _A, op: _Compare, scalar: _Fill, *, out: _A | None = None) -> _A: ...
+@overload
+def compress_if(x: _Data, op: _Compare, scalar: _Fill, *, out: _Array | None = None) -> Any: ...
+@overload
 def expand(
     values: _A, mask: _Mask, axis: int | None = None, fill: _Fill = 0, *, out: _A | None = None
 ) -> _A: ...
-def masked_copy(values: _Array, mask: _Mask, dst: _A) -> _A: ...
+@overload
+def expand(
+    values: _Data,
+    mask: _Mask,
+    axis: int | None = None,
+    fill: _Fill = 0,
+    *,
+    out: _Array | None = None,
+) -> Any: ...
+def masked_copy(values: _Data, mask: _Mask, dst: _A) -> _A: ...
+@overload
 def masked_fill(x: _A, mask: _Mask, value: _Fill, *, out: _A | None = None) -> _A: ...
 @overload
-def where(mask: _Mask, a: _A, b: _Fill, *, out: _A | None = None) -> _A: ...
+def masked_fill(x: _Data, mask: _Mask, value: _Fill, *, out: _Array | None = None) -> Any: ...
 @overload
-def where(mask: _Mask, a: _Scalar, b: _A, *, out: _A | None = None) -> _A: ...
+def where(mask: _Mask, a: _A, b: _Fill, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
 @overload
-def where(mask: _Mask, a: _Scalar, b: _Scalar, *, out: _Array | None = None) -> Any: ...
+def where(mask: _Mask, a: _Scalar, b: _A, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
+@overload
+def where(
+    mask: _Mask, a: _Fill, b: _Fill, *, dtype: _DType = None, out: _Array | None = None
+) -> Any: ...
+@overload
 def copy(x: _A, *, out: _A | None = None) -> _A: ...
-def reverse(x: _A, axes: _Dims, *, out: _A | None = None) -> _A: ...
+@overload
+def copy(x: _Data, *, out: _Array | None = None) -> Any: ...
+@overload
+def reverse(x: _A, axes: _Dims | None = None, *, out: _A | None = None) -> _A: ...
+@overload
+def reverse(x: _Data, axes: _Dims | None = None, *, out: _Array | None = None) -> Any: ...
+@overload
 def reverse_sequences(
     x: _A, lengths: _Integers, time_axis: int = 0, batch_axis: int = 1, *, out: _A | None = None
 ) -> _A: ...
+@overload
+def reverse_sequences(
+    x: _Data,
+    lengths: _Integers,
+    time_axis: int = 0,
+    batch_axis: int = 1,
+    *,
+    out: _Array | None = None,
+) -> Any: ...
+@overload
 def sequence_mask(
     x: _A,
     mode: _Mode,
@@ -185,6 +266,20 @@ def sequence_mask(
     *,
     out: _A | None = None,
 ) -> _A: ...
+@overload
+def sequence_mask(
+    x: _Data,
+    mode: _Mode,
+    positions: _Integers | None = None,
+    axis: int = 1,
+    batch: int | None = None,
+    repeat_from_axis: int | None = None,
+    radius: int = 10,
+    fill: _Fill | None = None,
+    *,
+    out: _Array | None = None,
+) -> Any: ...
+@overload
 def band_mask(
     x: _A,
     left: int | None = None,
@@ -196,9 +291,21 @@ def band_mask(
     *,
     out: _A | None = None,
 ) -> _A: ...
+@overload
+def band_mask(
+    x: _Data,
+    left: int | None = None,
+    right: int | None = None,
+    offset: SupportsIndex | _Integers = 0,
+    starts: SupportsIndex | _Integers | None = None,
+    lengths: SupportsIndex | _Integers | None = None,
+    fill: _Fill | None = None,
+    *,
+    out: _Array | None = None,
+) -> Any: ...
 def mse(
-    x: _Array,
-    target: _Array,
+    x: _Data,
+    target: _Data,
     *,
     mask: _Mask | None = None,
     reduction: _Reduction = "mean",
@@ -211,8 +318,8 @@ l1 = mse
 bce = mse
 
 def smooth_l1(
-    x: _Array,
-    target: _Array,
+    x: _Data,
+    target: _Data,
     beta: float = 1.0,
     *,
     mask: _Mask | None = None,
@@ -222,7 +329,7 @@ def smooth_l1(
     each: _Array | None = None,
 ) -> Loss: ...
 def nll(
-    x: _Array,
+    x: _Data,
     labels: _Integers,
     weights: _Weights | None = None,
     ignore_index: int = -100,
@@ -234,7 +341,7 @@ def nll(
     each: _Array | None = None,
 ) -> Loss: ...
 def cross_entropy(
-    x: _Array,
+    x: _Data,
     labels: _Integers,
     weights: _Weights | None = None,
     ignore_index: int = -100,
