@@ -33,7 +33,7 @@ MutableBits locate(Argument bits, const Array& memory) {
 
 [[noreturn, gnu::cold]] void refuse_dtype(const Typed& array, const std::string& needed,
                                           const std::string& advice) {
-  refuse(array.argument.name,
+  refuse(array.name,
          {"has dtype ", array.element, ", but needs ", needed, advice.empty() ? "" : "; ", advice},
          {}, Error::Kind::dtype);
 }
@@ -41,7 +41,7 @@ MutableBits locate(Argument bits, const Array& memory) {
 // The library would know the dtype only by its size.
 void require_real(Argument argument, const Array& array, const char* needed) {
   if (array.element.is_real()) return;
-  const Typed typed{argument, array.element, false};
+  const Typed typed{argument.name, argument.object, array.element, false};
   refuse_dtype(typed, needed, advise_byte_order(typed));
 }
 
@@ -87,6 +87,13 @@ View Call::data(Argument argument) {
 }
 
 Operand Call::input(Argument argument) { return operand(argument, Use::input); }
+
+Operand Call::input(Argument item, std::size_t index) {
+  item_ = static_cast<std::int64_t>(index);
+  Operand result = detail::converting({item.name, index}, [&] { return input(item); });
+  item_ = -1;
+  return result;
+}
 
 Operand Call::fill(Argument argument) { return operand(argument, Use::fill); }
 
@@ -253,7 +260,7 @@ void Call::settle_among_peers() {
   std::vector<nb::handle> adopted_peers;
   for (std::size_t i = 0; i < peers_.size(); ++i) {
     try {
-      const nb::handle array = array_for({unnamed, peers_[i]});
+      const nb::handle array = array_for({nullptr, peers_[i]});
       if (array && rank_of(array) > 0) return settle(element_of(array));
       if (!array || array.is(peers_[i])) continue;
       if (adopted_peers.empty()) adopted_peers.assign(peers_.begin(), peers_.end());
@@ -262,7 +269,8 @@ void Call::settle_among_peers() {
       // The argument is refused again, and by name, when its turn comes.
     }
   }
-  if (!peers_out_.is_none()) return settle(read({"out", peers_out_}, element_of));
+  // Any other `out` is refused later.
+  if (is_array(peers_out_)) return settle(element_of(peers_out_));
   settle(element_of_scalars(adopted_peers.empty() ? peers_ : adopted_peers));
 }
 
@@ -326,7 +334,7 @@ Array Call::borrow(Argument argument) {
 Array Call::borrow_writable(Argument argument) {
   Array array = borrow(argument);
   if (!array.is_writable) refuse(argument.name, {"is read-only"}, {"to be writable"});
-  wording_.has_out |= std::string_view(argument.name.text) == "out";
+  wording_.has_out |= std::string_view(argument.name) == "out";
   if (array.is_tensor && torch::has_version(argument.object)) {
     written_tensors_.push_back(argument.object);
   }
@@ -354,22 +362,25 @@ Argument Call::converted(Argument argument, nb::handle dtype) {
 }
 
 void Call::share_dtype(Argument argument, const Array& array, bool is_output) {
+  const auto typed = [&] {
+    return Typed{{argument.name, item_}, argument.object, array.element, is_output};
+  };
   if (!element_ || is_same(array.element, *element_)) {
     if (is_output) return;
     if (first_) {
       // Advice on the byte order has to name both arrays.
       const bool is_swapped = !element_->is_real() && numpy::is_byte_swapped(element_->numpy_dtype);
-      if (is_swapped && !misfit_) misfit_ = {argument, array.element, is_output};
+      if (is_swapped && !misfit_) misfit_ = typed();
       return;
     }
-    first_ = {argument, array.element, is_output};
+    first_ = typed();
     element_ = array.element;
     returns_tensors_ = array.is_tensor;
     return;
   }
   // Any other mismatch is the library's to refuse.
   const bool is_hidden = is_required_ || (!array.element.is_real() && !element_->is_real());
-  if (!misfit_ || is_hidden) misfit_ = {argument, array.element, is_output};
+  if (!misfit_ || is_hidden) misfit_ = typed();
   if (is_hidden) refuse_dtype(*misfit_, to_string(*element_), advice());
 }
 
@@ -384,8 +395,8 @@ nb::handle Call::keep(nb::object temporary) {
   return temporaries_.emplace_back(std::move(temporary));
 }
 
-void Call::warn(detail::Name argument, const char* what) const {
-  const std::string name = detail::Wording().argument(argument);
+void Call::warn(const char* argument, const char* what) const {
+  const std::string name = detail::Wording().argument({argument, item_});
   if (PyErr_WarnFormat(warning_category.ptr(), 1, "%s: %s %s", function_, name.c_str(), what) < 0) {
     throw nb::python_error();
   }

@@ -52,6 +52,8 @@ class Call {
   // An array, or a scalar of any kind, which is converted for the dtype of the call. So read `data`
   // first, or call `take_dtype_from`.
   Operand input(Argument argument);
+  /// The same, for one item of a list of inputs.
+  Operand input(Argument item, std::size_t index);
   /// The same, where the library takes only one value to write.
   Operand fill(Argument argument);
   /// The same, to compare with. A scalar need not be a value of the dtype.
@@ -159,12 +161,13 @@ class Call {
   void share_dtype(Argument argument, const Array& array, bool is_output = false);
 
   [[gnu::cold]] std::string advice() const;
-  [[gnu::cold]] void warn(detail::Name argument, const char* what) const;
+  [[gnu::cold]] void warn(const char* argument, const char* what) const;
 
   const char* function_;
   PythonWording wording_;
   std::optional<Element> element_;
   bool is_required_ = false;
+  std::int64_t item_ = -1;  // the index of the input that is being read, if it is in a list
   std::optional<bool> returns_tensors_;
   std::optional<torch::Mode> torch_mode_;
   // The first data array of the call's dtype, and the first of any other.

@@ -33,8 +33,9 @@ bool is_list(nb::handle object) {
 
 bool is_atom(nb::handle object) {
   PyObject* const value = object.ptr();
-  return PyLong_Check(value) || PyFloat_Check(value) || PyUnicode_Check(value) ||
-         PyBytes_Check(value) || numpy::is_scalar(object) || PyComplex_Check(value);
+  return PyLong_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value) ||
+         PyFloat_CheckExact(value) || numpy::is_scalar(object) || PyFloat_Check(value) ||
+         PyComplex_Check(value);
 }
 
 nb::object adopt(nb::handle object, bool is_mask) {
@@ -47,9 +48,7 @@ Array to_array(nb::handle array) {
 }
 
 Element element_of(nb::handle array) {
-  if (numpy::is_array(array)) return numpy::element_of_array(array);
-  if (torch::is_tensor(array)) return torch::element_of_tensor(array);
-  refuse_type(unnamed, array, {"a NumPy array or a PyTorch tensor"});
+  return numpy::is_array(array) ? numpy::element_of_array(array) : torch::element_of_tensor(array);
 }
 
 int rank_of(nb::handle array) {
@@ -65,10 +64,11 @@ nb::object values_of(nb::handle array) {
 
 std::optional<Scalar> to_scalar(nb::handle object) {
   if (PyLong_Check(object.ptr())) return to_exact_integer(object);
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (numpy::is_array(object)) return std::nullopt;
+  if (const nb::object number = numpy::to_number(object)) return to_scalar(number);
   if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
-  const nb::object number = numpy::to_number(object);
-  return number.is_valid() ? to_scalar(number) : std::nullopt;
+  return std::nullopt;
 }
 
 std::int64_t to_integer(nb::handle object) {

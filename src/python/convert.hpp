@@ -10,9 +10,9 @@
 // From Python's objects to the library's values.
 namespace lanewise::python {
 
-/// An argument as Python passed it, and its name for error messages.
+/// An argument as Python passed it, and its name for error messages. It fits two registers.
 struct Argument {
-  detail::Name name;
+  const char* name;
   nb::handle object;
 };
 

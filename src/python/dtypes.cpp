@@ -37,8 +37,8 @@ Element native(const Element& element) {
 }
 
 std::string cast_of(const Typed& array, const Element& to) {
-  const std::string name = detail::Wording().argument(array.argument.name);
-  const nb::handle object = array.argument.object;
+  const std::string name = detail::Wording().argument(array.name);
+  const nb::handle object = array.object;
   const std::string dtype = to_string(to);
   if (torch::is_tensor(object))
     return name + (to.torch_dtype ? ".to(" : ".to(torch.") + dtype + ")";
@@ -90,8 +90,7 @@ std::string advise_cast(const Typed& array, const Element& to) {
 std::string advise_casts(const Typed& first, const Typed& other) {
   if (other.is_output) {
     return "pass an array of " + to_string(first.element) + " as " +
-           detail::Wording().argument(other.argument.name) + ", or " +
-           cast_of(first, other.element);
+           detail::Wording().argument(other.name) + ", or " + cast_of(first, other.element);
   }
   const Element common = native(promoted(first.element, other.element).value_or(first.element));
   if (is_same(first.element, common)) return advise_cast(other, common);

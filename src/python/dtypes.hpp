@@ -19,8 +19,9 @@ Element to_element(nb::handle dtype);
 
 /// An array of a call, as far as advice on its dtype needs it.
 struct Typed {
+  detail::Name name;
   /// As the user passed it.
-  Argument argument;
+  nb::handle object;
   Element element;
   bool is_output;
 };

@@ -49,7 +49,7 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
   operands.reserve(items.size());
   Shape shape;
   for (const nb::handle item : items) {
-    const Operand& input = operands.emplace_back(call.input({{"inputs", operands.size()}, item}));
+    const Operand& input = operands.emplace_back(call.input({"inputs", item}, operands.size()));
     if (shape_of(input) != shape) shape = broadcast(shape, shape_of(input));
   }
   MinMaxOptions options;
@@ -77,7 +77,7 @@ nb::list route(Call& call, nb::handle winner, nb::handle grad, nb::handle k, nb:
   targets.reserve(count);
   nb::list results;
   for (int i = 0; i < count; ++i) {
-    const auto result = call.output({{"out", i}, outs(i)}, winners.shape());
+    const auto result = call.output({"out", outs(i)}, winners.shape());
     targets.push_back(result.target);
     results.append(result.object);
   }

@@ -161,7 +161,7 @@ bool has_masked_entries(nb::handle object) {
 
 nb::object to_number(nb::handle object) {
   PyObject* const scalar = object.ptr();
-  if (PyArray_IsScalar(scalar, LongDouble)) return {};
+  if (Py_IS_TYPE(scalar, &PyLongDoubleArrType_Type)) return {};
   if (PyArray_IsScalar(scalar, Floating)) return checked(PyNumber_Float(scalar));
   if (PyArray_IsScalar(scalar, Bool)) return nb::bool_(object);
   if (PyArray_IsScalar(scalar, Integer) && !PyArray_IsScalar(scalar, Timedelta)) {

@@ -27,9 +27,13 @@ def check(x: NDArray[Any], t: Tensor, bits: lw.Bits) -> None:
     assert_type(lw.band_mask(t, right=0, lengths=[1, 2]), Tensor)
     assert_type(lw.cross_entropy(t, [0], mask=bits).sum, float)
     assert_type(lw.where(t, 0.0, 1.0, dtype=t.dtype), Any)
+    assert_type(lw.where(x, x, 0), NDArray[Any])
+    assert_type(lw.nonzero(x), NDArray[Any])
+    assert_type(lw.where(x, t, x), Tensor)
+    assert_type(lw.compress(t, x), Tensor)
     assert_type(lw.reverse(x), NDArray[Any])
-    assert_type(lw.compress(memoryview(b""), bits), Any)
+    assert_type(lw.compress(memoryview(b""), bits), NDArray[Any])
 
     # Strict mode reports an ignore that has nothing to hide.
     lw.compare(x, "=", 1)  # type: ignore[call-overload]
-    lw.reverse([1, 2], 0)  # type: ignore[type-var]
+    lw.reverse([1, 2], 0)  # type: ignore[call-overload]

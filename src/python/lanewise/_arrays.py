@@ -50,7 +50,8 @@ def _is_array_like(source: Any) -> bool:
 def _to_numpy(source: Any) -> NDArray[Any]:
     # DLPack comes last because it has the fewest dtypes.
     if _has_numpy_interface(source):
-        return np.asanyarray(source)
+        array: NDArray[Any] = np.asanyarray(source)
+        return array
     if _has_buffer(source):
         return np.asarray(memoryview(source))
     try:

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="overload-overlap"
 import datetime
 from collections.abc import Sequence
 from typing import (
@@ -19,7 +20,6 @@ from torch import dtype as TorchDType
 from typing_extensions import Buffer
 
 # A result is the kind of array that went in. Without PyTorch installed, Tensor reads as Any.
-# Each function's last overload is for the arrays of other libraries.
 _A = TypeVar("_A", NDArray[Any], Tensor)
 
 class _HasArray(Protocol):
@@ -33,7 +33,9 @@ class _HasDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
 
 _Array: TypeAlias = NDArray[Any] | Tensor
-_Data: TypeAlias = _Array | _HasArray | _HasArrayInterface | _HasDLPack | Buffer
+# These give NumPy arrays. A tensor fits too, so their overloads come last.
+_Foreign: TypeAlias = _HasArray | _HasArrayInterface | _HasDLPack | Buffer
+_Data: TypeAlias = _Array | _Foreign
 _Mask: TypeAlias = _Data | Bits | Sequence[Any]
 _Time: TypeAlias = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
 _Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any] | _Time
@@ -113,9 +115,16 @@ def compare(
 @overload
 def compare(a: _Data, op: _Compare, b: _Fill, packed: bool = False, *, out: Bits) -> Bits: ...
 @overload
+def compare(a: _Data, op: _Compare, b: _Fill, packed: bool, *, out: None = None) -> Any: ...
+@overload
 def compare(
-    a: _Data, op: _Compare, b: _Fill, packed: bool = False, *, out: _Array | None = None
-) -> Any: ...
+    a: _Foreign,
+    op: _Compare,
+    b: _Fill,
+    packed: Literal[False] = False,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 @overload
 def combine(a: Bits, op: _Combine, b: Bits, *, out: None = None) -> Bits: ...
 @overload
@@ -127,26 +136,36 @@ def combine(a: Bits | Sequence[Any], op: _Combine, b: _A, *, out: _A | None = No
 @overload
 def combine(a: _Mask, op: _Combine, b: _Mask, *, out: _A) -> _A: ...
 @overload
-def combine(a: _Mask, op: _Combine, b: _Mask, *, out: None = None) -> Any: ...
+def combine(
+    a: _Foreign, op: _Combine, b: _Mask, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
+@overload
+def combine(
+    a: Bits | Sequence[Any], op: _Combine, b: _Foreign, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 def pack(mask: _Mask, *, out: Bits | None = None) -> Bits: ...
 @overload
 def unpack(bits: _A, *, out: None = None) -> _A: ...
 @overload
 def unpack(bits: _Mask, *, out: _A) -> _A: ...
 @overload
-def unpack(bits: _Mask, *, out: None = None) -> Any: ...
+def unpack(bits: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+@overload
+def unpack(bits: _Foreign, *, out: None = None) -> NDArray[Any]: ...
 def count(mask: _Mask) -> int: ...
 @overload
 def nonzero(mask: _A, *, out: None = None) -> _A: ...
 @overload
 def nonzero(mask: _Mask, *, out: _A) -> _A: ...
 @overload
-def nonzero(mask: _Mask, *, out: None = None) -> Any: ...
+def nonzero(mask: Bits | Sequence[Any], *, out: None = None) -> Any: ...
+@overload
+def nonzero(mask: _Foreign, *, out: None = None) -> NDArray[Any]: ...
 
 # One overload for each kind of array: mypy cannot infer `_A` from a list that has scalars too.
 # They overlap on scalars alone, which give a NumPy array.
 @overload
-def minimum(  # type: ignore[overload-overlap]
+def minimum(
     inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
@@ -162,12 +181,12 @@ def minimum(
     out: Tensor | None = None,
 ) -> Tensor: ...
 @overload
-def minimum(  # type: ignore[overload-overlap]
+def minimum(
     inputs: Sequence[NDArray[Any] | _Number],
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
-    out: tuple[NDArray[Any], NDArray[Any]] | None = None,
+    out: tuple[NDArray[Any] | None, NDArray[Any]] | None = None,
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...
 @overload
 def minimum(
@@ -175,16 +194,32 @@ def minimum(
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
-    out: tuple[Tensor, Tensor] | None = None,
+    out: tuple[Tensor | None, Tensor] | None = None,
 ) -> tuple[Tensor, Tensor]: ...
 @overload
 def minimum(
-    inputs: Sequence[_Fill],
-    nan: _Nan = "propagate",
-    return_winner: bool = False,
+    inputs: Sequence[_Data | _Number],
+    nan: _Nan,
+    return_winner: bool,
     *,
-    out: _Array | tuple[_Array | None, _Array | None] | None = None,
+    out: _Array | tuple[_Array, _Array] | None = None,
 ) -> Any: ...
+@overload
+def minimum(
+    inputs: Sequence[_Foreign | _Number],
+    nan: _Nan = "propagate",
+    return_winner: Literal[False] = False,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def minimum(
+    inputs: Sequence[_Foreign | _Number],
+    nan: _Nan = "propagate",
+    *,
+    return_winner: Literal[True],
+    out: tuple[NDArray[Any] | None, NDArray[Any]] | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
 
 maximum = minimum
 
@@ -192,67 +227,81 @@ maximum = minimum
 def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
 @overload
 def route(
-    winner: _Integers, grad: _Data, k: int, *, out: Sequence[_Array] | None = None
-) -> list[Any]: ...
+    winner: _Integers, grad: _Foreign, k: int, *, out: Sequence[NDArray[Any]] | None = None
+) -> list[NDArray[Any]]: ...
 @overload
 def compress(x: _A, mask: _Mask, axis: int | None = None, *, out: _A | None = None) -> _A: ...
 @overload
 def compress(x: Bits, mask: _Mask, axis: int | None = None, *, out: Bits | None = None) -> Bits: ...
 @overload
 def compress(
-    x: _Data, mask: _Mask, axis: int | None = None, *, out: _Array | None = None
-) -> Any: ...
+    x: _Foreign, mask: _Mask, axis: int | None = None, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def compress_if(x: _A, op: _Compare, scalar: _Fill, *, out: _A | None = None) -> _A: ...
 @overload
-def compress_if(x: _Data, op: _Compare, scalar: _Fill, *, out: _Array | None = None) -> Any: ...
+def compress_if(
+    x: _Foreign, op: _Compare, scalar: _Fill, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def expand(
     values: _A, mask: _Mask, axis: int | None = None, fill: _Fill = 0, *, out: _A | None = None
 ) -> _A: ...
 @overload
 def expand(
-    values: _Data,
+    values: _Foreign,
     mask: _Mask,
     axis: int | None = None,
     fill: _Fill = 0,
     *,
-    out: _Array | None = None,
-) -> Any: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 def masked_copy(values: _Data, mask: _Mask, dst: _A) -> _A: ...
 @overload
 def masked_fill(x: _A, mask: _Mask, value: _Fill, *, out: _A | None = None) -> _A: ...
 @overload
-def masked_fill(x: _Data, mask: _Mask, value: _Fill, *, out: _Array | None = None) -> Any: ...
+def masked_fill(
+    x: _Foreign, mask: _Mask, value: _Fill, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def where(mask: _Mask, a: _A, b: _Fill, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
 @overload
 def where(mask: _Mask, a: _Scalar, b: _A, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
 @overload
 def where(
-    mask: _Mask, a: _Fill, b: _Fill, *, dtype: _DType = None, out: _Array | None = None
+    mask: _Mask, a: _Scalar, b: _Scalar, *, dtype: _DType = None, out: _Array | None = None
 ) -> Any: ...
+@overload
+def where(
+    mask: _Mask, a: _Foreign, b: _Fill, *, dtype: _DType = None, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
+@overload
+def where(
+    mask: _Mask, a: _Scalar, b: _Foreign, *, dtype: _DType = None, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def copy(x: _A, *, out: _A | None = None) -> _A: ...
 @overload
-def copy(x: _Data, *, out: _Array | None = None) -> Any: ...
+def copy(x: _Foreign, *, out: NDArray[Any] | None = None) -> NDArray[Any]: ...
 @overload
 def reverse(x: _A, axes: _Dims | None = None, *, out: _A | None = None) -> _A: ...
 @overload
-def reverse(x: _Data, axes: _Dims | None = None, *, out: _Array | None = None) -> Any: ...
+def reverse(
+    x: _Foreign, axes: _Dims | None = None, *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def reverse_sequences(
     x: _A, lengths: _Integers, time_axis: int = 0, batch_axis: int = 1, *, out: _A | None = None
 ) -> _A: ...
 @overload
 def reverse_sequences(
-    x: _Data,
+    x: _Foreign,
     lengths: _Integers,
     time_axis: int = 0,
     batch_axis: int = 1,
     *,
-    out: _Array | None = None,
-) -> Any: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 @overload
 def sequence_mask(
     x: _A,
@@ -268,7 +317,7 @@ def sequence_mask(
 ) -> _A: ...
 @overload
 def sequence_mask(
-    x: _Data,
+    x: _Foreign,
     mode: _Mode,
     positions: _Integers | None = None,
     axis: int = 1,
@@ -277,8 +326,8 @@ def sequence_mask(
     radius: int = 10,
     fill: _Fill | None = None,
     *,
-    out: _Array | None = None,
-) -> Any: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 @overload
 def band_mask(
     x: _A,
@@ -293,7 +342,7 @@ def band_mask(
 ) -> _A: ...
 @overload
 def band_mask(
-    x: _Data,
+    x: _Foreign,
     left: int | None = None,
     right: int | None = None,
     offset: SupportsIndex | _Integers = 0,
@@ -301,8 +350,8 @@ def band_mask(
     lengths: SupportsIndex | _Integers | None = None,
     fill: _Fill | None = None,
     *,
-    out: _Array | None = None,
-) -> Any: ...
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
 def mse(
     x: _Data,
     target: _Data,
