@@ -89,7 +89,8 @@ def only(protocol):
     names = [protocol, "__dlpack_device__"] if protocol == "__dlpack__" else [protocol]
 
     def wrap(values):
-        members = {name: property(lambda _, name=name: getattr(values, name)) for name in names}
+        # The methods are bound already, and the class keeps their array alive.
+        members = {name: getattr(values, name) for name in names} | {"values": values}
         return type("Foreign", (), members)()
 
     return wrap

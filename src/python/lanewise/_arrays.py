@@ -66,7 +66,7 @@ def _has_missing(source: Any) -> bool:
     kind = type(source)
     if hasattr(kind, "get_columns"):  # a Polars frame
         return any(map(_has_missing, source.get_columns()))
-    if hasattr(kind, "itercolumns") or hasattr(kind, "column_names"):  # an Arrow table or batch
+    if hasattr(kind, "column_names"):  # an Arrow table or batch
         return any(map(_has_missing, source.columns))
     if hasattr(kind, "iterrows"):  # a pandas frame
         return any(_has_missing(column) for _, column in source.items())
@@ -75,9 +75,9 @@ def _has_missing(source: Any) -> bool:
             return bool(source.null_count())
         is_struct = hasattr(source.dtype, "fields")
         return _has_missing(source.struct.unnest() if is_struct else source.explode())
-    if hasattr(kind, "null_count"):  # an Arrow array, whose nulls may also be among encoded values
-        is_encoded = hasattr(getattr(source, "type", None), "value_type")
-        return bool(source.null_count or (is_encoded and np.any(source.is_null())))
+    if hasattr(kind, "null_count"):  # an Arrow array, whose nulls may also be in its dictionary
+        is_encoded = hasattr(getattr(source, "type", None), "index_type")
+        return bool((source.cast(source.type.value_type) if is_encoded else source).null_count)
     # In pandas and xarray only an extension dtype has nulls. With NumPy's dtypes, NaN is a value.
     if hasattr(getattr(source, "dtype", None), "na_value"):
         return bool((source.isna() if hasattr(kind, "isna") else source.isnull()).any())

@@ -22,12 +22,12 @@ def real(value: Any, for_integers: bool) -> Any:
     value = _unwrapped(value)
     if not isinstance(value, np.longdouble):
         return value if isinstance(value, int | float) else None
-    if abs(value) < 2**64 and value != 0 and value == int(value):
+    if abs(value) < 2.0**64 and value != 0 and value == int(value):
         return int(value) if value >= _NAT else float(value)
     rounded = float(value)
     if math.isinf(rounded) and np.isfinite(value):
         raise ValueError(f"is {value!s}, which overflows float64")
-    if for_integers and rounded != value and rounded.is_integer() and abs(value) < 2**64:
+    if for_integers and rounded != value and rounded.is_integer() and abs(value) < 2.0**64:
         raise ValueError(f"is {value!s}, whose fraction a float64 cannot hold")
     return rounded
 
