@@ -1,7 +1,6 @@
 #include "dtypes.hpp"
 
-#include <algorithm>
-#include <array>
+#include <cstdint>
 
 #include "numpy.hpp"
 #include "torch.hpp"
@@ -60,11 +59,14 @@ bool is_same(const Element& a, const Element& b) {
 Element element_of_scalars(std::span<const nb::handle> scalars) {
   const numpy::Elements& elements = numpy::elements();
   std::optional<Element> of_arrays, of_numpy, of_python;
+  bool exceeds_i64 = false;
   for (const nb::handle scalar : scalars) {
     if (PyFloat_CheckExact(scalar.ptr())) {
       include(of_python, elements.f64);
     } else if (PyLong_Check(scalar.ptr())) {
       include(of_python, PyBool_Check(scalar.ptr()) ? elements.boolean : elements.i64);
+      std::int64_t value = 0;
+      exceeds_i64 |= !nb::try_cast(scalar, value);
     } else if (is_array(scalar)) {
       include(of_arrays, element_of(scalar));
     } else if (is_atom(scalar)) {
@@ -72,6 +74,9 @@ Element element_of_scalars(std::span<const nb::handle> scalars) {
     }
   }
   if (of_arrays) return *of_arrays;
+  if (exceeds_i64 && of_python && of_python->type == DType::i64) {
+    of_python = numpy::element_named("u8");
+  }
   // A Python number yields to any dtype of its own category or a later one.
   if (of_python && (!of_numpy || category_of(*of_python) > category_of(*of_numpy))) {
     include(of_numpy, *of_python);

@@ -63,7 +63,7 @@ void define_constructor(nb::class_<Class>& type, const char* name,
                         void (*body)(Call&, Class*, Handles...), const auto&... parameters) {
   const Signature signature(name, parameters...);
   const auto construct = [=](Class* self, const nb::args& args, const nb::kwargs& keywords) {
-    const bool has_keywords = keywords.size() > 0;
+    const bool has_keywords = !keywords.empty();
     const nb::object given = has_keywords ? args + nb::tuple(keywords.values()) : nb::object(args);
     const nb::object names = has_keywords ? nb::tuple(keywords.keys()) : nb::object();
     std::array<nb::handle, sizeof...(Handles)> values;

@@ -235,6 +235,7 @@ def test_the_dtype_of_where():
     assert_same(lw.where(mask, np.array(1, "i1"), np.array(0.5, "f4")), np.array([1, 0.5], "f4"))
     assert_same(lw.where(mask, np.int8(1), 0.5), np.array([1, 0.5]))
     assert_same(lw.where(mask, True, False), mask)
+    assert_same(lw.where(mask, 2**63, 1), np.array([2**63, 1], "u8"))
     with pytest.raises(ValueError, match="overflows float16"):
         lw.where(mask, 0, -1e9, dtype="f2")
     with pytest.raises(TypeError, match=r'a: has dtype float64.*a\.astype\("float32"\)'):
