@@ -85,15 +85,20 @@ def test_every_call_is_listed():
 
 
 def only(protocol):
-    """Wraps an array in an object that has nothing but this protocol."""
-    names = [protocol, "__dlpack_device__"] if protocol == "__dlpack__" else [protocol]
+    """A class that holds an array, and offers nothing but this protocol."""
 
-    def wrap(values):
-        # The methods are bound already, and the class keeps their array alive.
-        members = {name: getattr(values, name) for name in names} | {"values": values}
-        return type("Foreign", (), members)()
+    class Foreign:
+        def __init__(self, values):
+            self.values = values
 
-    return wrap
+    def forward(name):
+        if not callable(getattr(x, name)):
+            return property(lambda self: getattr(self.values, name))
+        return lambda self, *args, **options: getattr(self.values, name)(*args, **options)
+
+    for name in [protocol, "__dlpack_device__"] if protocol == "__dlpack__" else [protocol]:
+        setattr(Foreign, name, forward(name))
+    return Foreign
 
 
 def unaligned(values):
