@@ -1,6 +1,7 @@
 #pragma once
 
-// Passes that only read, with which operators check their data before they write.
+// Passes that only read, with which operators check their data before they write: counting a mask,
+// and finding a value that is out of range.
 
 #include <optional>
 

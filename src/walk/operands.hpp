@@ -2,11 +2,14 @@
 
 // What an operator hands to the walk. Each kind of operand has the same members:
 //
-//   is_one_run(n)          whether a kernel can take its `n` elements where they lie
-//   bytes()                how much memory that run takes
-//   as_run(n, first, row)  that run from element `first` on; under a `RowMask`, `row` move as one
-//   add_to(plan)           for a call that is more than one step
-//   traversal(plan, at)    a reader or a writer for one thread, from element `at` on
+//   is_one_run(n)        whether a kernel can take its `n` elements where they lie
+//   bytes()              how much memory that run takes
+//   as_run(n, first)     that run, from element `first` on
+//   add_to(plan)         for a call that is more than one step
+//   traversal(plan, at)  a reader or a writer for one thread, from element `at` on
+//
+// Those that go with a `RowMask` also have `as_run(n, first, row)`, in which `row` consecutive
+// elements are one.
 
 #include <span>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Threads that pack or unpack an array each need to know how many elements are selected before
+// Threads that compress or expand an array each need to know how many elements are selected before
 // theirs.
 
 #include <atomic>

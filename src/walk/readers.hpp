@@ -7,7 +7,8 @@ namespace lanewise::detail {
 /// The copies of a repeated lane.
 struct alignas(cache_line) Repeats : std::array<std::byte, repeat_count * sizeof(std::uint64_t)> {};
 
-/// An element as a `Source` of stride 0. A lane, or a `row` of them, is repeated in `copies`.
+/// An element as a `Source` of stride 0. If it has a lane's size, `copies` gets `repeat_count` of
+/// it, or that many rows if a `row` of them makes a lane too.
 Source repeated(const std::byte* element, Index size, std::byte* copies, Index row = 1);
 
 /// Whether kernels read the entries of this mask as they are stored.

@@ -30,8 +30,8 @@ struct Traffic {
   /// Stream stores save reading each line of the output, unless that is being read anyway.
   bool streams() const { return !in_place && is_beyond_cache() && thresholds().stream_stores; }
 
-  /// Not in place, where a kernel may skip most of its input, and not for a call that only reads,
-  /// whose kernel prefetches by itself.
+  /// Whether to prefetch an input of this size. A kernel in place may skip most of it, and one that
+  /// only reads prefetches by itself.
   bool prefetches(Index input_bytes) const {
     return input_bytes < bytes && !in_place &&
            input_bytes > bytes / 100 * thresholds().prefetched_percent;

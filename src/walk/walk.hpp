@@ -25,6 +25,7 @@ namespace lanewise::detail {
 Index row_of_one_step(const Geometry& domain, const RowMask& mask, const auto&... operands) {
   if (!is_lane_size(domain.type.size()) || !is_one_step(domain, operands...)) return 0;
   const Index row = mask.row_length(domain.shape);
+  // A scalar is repeated only `repeat_count` times, so no row may be longer.
   return row <= repeat_count && domain.size > 0 ? row : 0;
 }
 

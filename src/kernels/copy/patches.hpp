@@ -3,6 +3,8 @@
 // The parts of the `copy` kernel, which copy.cpp chooses among, and what they share.
 
 #include <algorithm>
+#include <cstdlib>
+
 #include "kernels/simd/vector.hpp"
 #include "transposes.hpp"
 

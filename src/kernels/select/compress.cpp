@@ -271,7 +271,8 @@ Index wide_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, Ind
 
 template <class U, int Parts>
 Index pixels_by_mask(Source x, MaskSource mask, Index n, Sink out, Index room, Index size) {
-  if (x.stride != size || out.stride != size) return wide_by_mask(x, mask, n, out, room, size);
+  if (n < few_pixels || x.stride != size || out.stride != size)
+    return wide_by_mask(x, mask, n, out, room, size);
   Index kept = 0;
   for_each_span_of_pixels<Parts>(mask, n, [&](Index first, Index count, MaskSource lane_mask) {
     kept += tuned.compress[sizeof(U)]({x.at(first), sizeof(U)}, lane_mask, Parts * count,

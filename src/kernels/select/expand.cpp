@@ -134,7 +134,7 @@ Index expand_wide(Source values, Index stock, MaskSource mask, Source others, In
 template <class U, int Parts>
 Index expand_pixels(Source values, Index stock, MaskSource mask, Source others, Index n, Sink out,
                     Index size) {
-  if (values.stride != size || out.stride != size) {
+  if (n < few_pixels || values.stride != size || out.stride != size) {
     return expand_wide(values, stock, mask, others, n, out, size);
   }
   // Lanes can repeat only a pixel whose parts are alike. Any other goes to `out` beforehand.

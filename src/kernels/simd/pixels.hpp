@@ -23,6 +23,9 @@ consteval BySize<Kernel> by_size(auto of_lanes, auto pixels, Kernel* wide) {
   return table;
 }
 
+/// Below this many, moving pixels one by one costs less than repeating their mask.
+inline constexpr Index few_pixels = 32;
+
 /// Calls `step(first, count, lane_mask)` for spans of `n` pixels.
 template <int Parts>
 void for_each_span_of_pixels(MaskSource mask, Index n, auto step) {

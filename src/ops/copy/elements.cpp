@@ -1,5 +1,8 @@
 #include "ops/copy/elements.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <span>
 
 #include "base/check.hpp"

@@ -118,15 +118,10 @@ class PairLoss {
   RandomAccessMask mask_;
 };
 
-/// Checks what the four losses share.
-[[gnu::always_inline]] inline LossCall checked(const char* name, const View& x, const View& target,
-                                               const auto& options) {
-  const LossCall call(name, x, options);
-  const Arg targets("target", target);
-  call.check.same_type(targets, call.x);
-  call.check.same_shape(targets, call.x);
-  call.check_options(targets);
-  return call;
+void check_target(const LossCall& call, const Arg& target) {
+  call.check.same_type(target, call.x);
+  call.check.same_shape(target, call.x);
+  call.check_options(target);
 }
 
 /// Whether one call of a kernel can take all the pairs where they lie.
@@ -165,17 +160,22 @@ Loss score(Formula formula, const LossCall& call, const View& target, double bet
 }  // namespace
 
 Loss mse(const View& x, const View& target, const LossOptions& options) {
-  return score(&KernelTable::mse, checked("mse", x, target, options), target);
+  const LossCall call("mse", x, options);
+  check_target(call, {"target", target});
+  return score(&KernelTable::mse, call, target);
 }
 
 Loss l1(const View& x, const View& target, const LossOptions& options) {
-  return score(&KernelTable::l1, checked("l1", x, target, options), target);
+  const LossCall call("l1", x, options);
+  check_target(call, {"target", target});
+  return score(&KernelTable::l1, call, target);
 }
 
 Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options) {
-  const LossCall call = checked("smooth_l1", x, target, options);
+  const LossCall call("smooth_l1", x, options);
   const double beta = options.beta;
   if (!(beta >= 0)) call.check.fail_value("beta", beta, {"to be 0 or more"});
+  check_target(call, {"target", target});
   if (beta == 0) return score(&KernelTable::l1, call, target);
   using Single = std::numeric_limits<float>;
   if (beta < Single::min() || beta > Single::max()) {
@@ -185,7 +185,8 @@ Loss smooth_l1(const View& x, const View& target, const SmoothL1Options& options
 }
 
 Loss bce(const View& x, const View& target, const LossOptions& options) {
-  const LossCall call = checked("bce", x, target, options);
+  const LossCall call("bce", x, options);
+  check_target(call, {"target", target});
   if (!is_one_block(call, target) || sum_block(&KernelTable::improbable, call, target) != 0) {
     PairLoss(call, target).check_probabilities();
   }

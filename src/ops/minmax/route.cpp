@@ -14,7 +14,7 @@ Index check_outputs(const Check& check, const Arg& winner, const Arg& grad,
                     const Items<MutableView>& outs) {
   if (outs.size() == 0) check.fail("outs", {"is empty"}, {"one for each input"});
   Index same_as_grad = -1;
-  // An output outside the bytes that the earlier ones span need not be held against each of them.
+  // Outputs are compared in pairs only if one lies within the addresses that the earlier ones span.
   std::uint64_t lowest = UINT64_MAX;
   std::uint64_t highest = 0;
   for (Index k = 0; k < outs.size(); ++k) {

@@ -8,7 +8,8 @@
 namespace lanewise::detail {
 
 /// For a mask that covers the axes of `spread` from `axis` on, which in `compacted` are one axis.
-/// Checks all three shapes, but not the extent of that axis. Returns it, counted from the front.
+/// Checks all three shapes, but not the extent of that axis. Returns `axis`, counted from the
+/// front.
 [[gnu::noinline]] inline int check_axis_selection(const Check& check, const Arg& spread,
                                                   const Arg& mask, const Arg& compacted, int axis) {
   axis = check.axis("axis", axis, spread->shape.size());
