@@ -1,11 +1,15 @@
 #include "kernels/tier.hpp"
+#include "wide_compress.hpp"
 #include "x86/bit_kernels.hpp"
+#include "x86/expand_bitmap.hpp"
 
 namespace lanewise::avx2 {
 
 void tune(KernelTable& table, const Cpu& cpu) {
+  tune_wide_compress(table);
   if (cpu.fast_pext) {
     table.compress_bitmap = compress_bitmap_by_pext;
+    table.expand_bitmap = expand_bitmap_by_pdep;
     table.repeat_mask = repeat_mask_by_pdep;
   }
 

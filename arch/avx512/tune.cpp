@@ -1,10 +1,14 @@
 #include "kernels/tier.hpp"
+#include "wide_compress.hpp"
 #include "x86/bit_kernels.hpp"
+#include "x86/expand_bitmap.hpp"
 
 namespace lanewise::avx512 {
 
 void tune(KernelTable& table, const Cpu& cpu) {
+  tune_wide_compress(table);
   table.compress_bitmap = compress_bitmap_by_pext;
+  table.expand_bitmap = expand_bitmap_by_pdep;
 
   Thresholds& thresholds = table.thresholds;
   // Prefetching a lone input helps on Ice Lake and on Zen 5. Prefetching two slows Zen 3 down.

@@ -37,6 +37,7 @@ const std::vector<Case>& all_cases() {
     add("reverse", reverse_cases());
     add("sequence_masks", sequence_mask_cases());
     add("losses", loss_cases());
+    add("take", take_cases());
     return all;
   }();
   return cases;

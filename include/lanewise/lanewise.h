@@ -388,6 +388,8 @@ LANEWISE_API lw_status lw_nll(const lw_view* x, const lw_view* labels, lw_loss* 
 LANEWISE_API lw_status lw_cross_entropy(const lw_view* x, const lw_view* labels, lw_loss* loss,
                                         const lw_cross_entropy_options* options);
 
+#include "lanewise/take_c.h"
+
 #ifdef __cplusplus
 }
 #endif

@@ -14,5 +14,6 @@
 #include "lanewise/runtime.hpp"
 #include "lanewise/sequence_mask.hpp"
 #include "lanewise/squeeze.hpp"
+#include "lanewise/take.hpp"
 #include "lanewise/version.h"
 #include "lanewise/where.hpp"

@@ -126,4 +126,6 @@ LANEWISE_SLOT(row_slopes, ByReal<void (*)(std::byte* exponentials, Index n,
                                           const RowScore<double>& score, Index label,
                                           const std::byte* weights, double on_class)>)
 
+#include "kernels/take_slots.inc"
+
 // clang-format on
