@@ -27,7 +27,7 @@ include(cmake/Tiers.cmake)
 lanewise_require(xsimd)
 
 add_library(lanewise)
-foreach(layer base runtime walk ops nn c)
+foreach(layer base runtime walk ops nn c arrow)
   lanewise_add_unit(lanewise ${layer} src/${layer}/*.cpp)
 endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)

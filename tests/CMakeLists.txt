@@ -31,6 +31,7 @@ foreach(layer base runtime walk ops c)
   lanewise_add_unit(lanewise-tests functions ${layer}/*_test.cpp)
 endforeach()
 lanewise_add_unit(lanewise-tests nn nn/*_test.cpp)
+lanewise_add_unit(lanewise-tests arrow arrow/*_test.cpp)
 lanewise_warnings(lanewise-tests)
 # In one unit, a test's local names hide the constants of other files.
 target_compile_options(lanewise-tests PRIVATE -Wno-shadow)
