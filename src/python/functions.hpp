@@ -82,6 +82,7 @@ inline std::int64_t count_set(const Call& call, const Mask& mask) {
 
 // Each adds one family of functions to the module.
 void bind_masks(nb::module_& module);
+void bind_predicates(nb::module_& module);
 void bind_minmax(nb::module_& module);
 void bind_compress(nb::module_& module);
 void bind_select(nb::module_& module);

@@ -7,16 +7,6 @@
 namespace lanewise::python {
 namespace {
 
-nb::object compare(Call& call, nb::handle a, nb::handle op, nb::handle b, nb::handle packed,
-                   nb::handle out) {
-  const View left = call.data({"a", a});
-  const auto relation = read({"op", op}, to_enum<Compare>);
-  const Operand right = call.threshold({"b", b});
-  const auto result = call.mask_output({"out", out}, broadcast(left.shape(), shape_of(right)),
-                                       read({"packed", packed}, to_flag));
-  return call.run(result, [&] { lanewise::compare(left, relation, right, result.target); });
-}
-
 nb::object combine_by(Call& call, nb::handle a, Combine op, nb::handle b, nb::handle out) {
   const Mask left = call.mask({"a", a});
   const Mask right = call.mask({"b", b});
@@ -136,11 +126,6 @@ first, as from `np.packbits`. `~`, `&`, `|` and `^` give new masks.)");
 
 void bind_masks(nb::module_& module) {
   bind_bitmap(module);
-  define_with_out(module, "compare", compare, "a"_a, "op"_a, "b"_a, "packed"_a = false,
-                  R"(Return the mask `a op b`, as bools or, if `packed`, as Bits.
-
-`op` is "<", "<=", ">", ">=", "==" or "!=". `b` is a scalar, or an array of a's dtype that
-broadcasts with it. A NaN satisfies only "!=". Integers meet the scalar's exact value.)");
   define_with_out(module, "combine", combine, "a"_a, "op"_a, "b"_a,
                   R"(Return the mask `a op b`, where `op` is "&", "|" or "^".
 

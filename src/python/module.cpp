@@ -56,6 +56,7 @@ NB_MODULE(_core, module) {
   bind_warning(module);
   bind_runtime(module);
   bind_masks(module);
+  bind_predicates(module);
   bind_minmax(module);
   bind_compress(module);
   bind_select(module);

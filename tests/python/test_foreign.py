@@ -35,6 +35,9 @@ keep = np.array([True, False, True, False])
 # Every call, with `data`, `mask` and `ints` around each argument of that kind.
 CALLS = {
     "compare": lambda data, mask, ints: lw.compare(data(x), "<", data(x[::-1].copy())),
+    "between": lambda data, mask, ints: lw.between(data(x), 0.2, 0.6, within=mask(keep)),
+    "is_in": lambda data, mask, ints: lw.is_in(data(x), data(x[:2]), within=mask(keep)),
+    "choose": lambda data, mask, ints: lw.choose(ints(np.array([0, 1, 1, 0])), [9, data(x)]),
     "combine": lambda data, mask, ints: lw.unpack(lw.combine(mask(keep), "^", mask(~keep))),
     "pack": lambda data, mask, ints: lw.pack(mask(keep)).buffer,
     "unpack": lambda data, mask, ints: lw.unpack(mask(keep)),

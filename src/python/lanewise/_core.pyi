@@ -1,6 +1,6 @@
 # mypy: disable-error-code="overload-overlap"
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import (
     Any,
     Literal,
@@ -47,6 +47,7 @@ _Weights: TypeAlias = _Data | Sequence[float]
 _DType: TypeAlias = DTypeLike | TorchDType | None
 
 _Compare: TypeAlias = Literal["<", "<=", ">", ">=", "==", "!="]
+_Closed: TypeAlias = Literal["both", "left", "right", "none"]
 _Combine: TypeAlias = Literal["&", "|", "^"]
 _Nan: TypeAlias = Literal["propagate", "skip", "keep_first"]
 _Mode: TypeAlias = Literal["sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"]
@@ -106,16 +107,38 @@ class Loss:
 
 @overload
 def compare(
-    a: _A, op: _Compare, b: _Fill, packed: Literal[False] = False, *, out: _A | None = None
+    a: _A,
+    op: _Compare,
+    b: _Fill,
+    packed: Literal[False] = False,
+    *,
+    within: _Mask | None = None,
+    out: _A | None = None,
 ) -> _A: ...
 @overload
 def compare(
-    a: _Data, op: _Compare, b: _Fill, packed: Literal[True], *, out: None = None
+    a: _Data,
+    op: _Compare,
+    b: _Fill,
+    packed: Literal[True],
+    *,
+    within: _Mask | None = None,
+    out: None = None,
 ) -> Bits: ...
 @overload
-def compare(a: _Data, op: _Compare, b: _Fill, packed: bool = False, *, out: Bits) -> Bits: ...
+def compare(
+    a: _Data,
+    op: _Compare,
+    b: _Fill,
+    packed: bool = False,
+    *,
+    within: _Mask | None = None,
+    out: Bits,
+) -> Bits: ...
 @overload
-def compare(a: _Data, op: _Compare, b: _Fill, packed: bool, *, out: None = None) -> Any: ...
+def compare(
+    a: _Data, op: _Compare, b: _Fill, packed: bool, *, within: _Mask | None = None, out: None = None
+) -> Any: ...
 @overload
 def compare(
     a: _Foreign,
@@ -123,6 +146,107 @@ def compare(
     b: _Fill,
     packed: Literal[False] = False,
     *,
+    within: _Mask | None = None,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def between(
+    x: _A,
+    low: _Fill,
+    high: _Fill,
+    closed: _Closed = "both",
+    packed: Literal[False] = False,
+    *,
+    within: _Mask | None = None,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def between(
+    x: _Data,
+    low: _Fill,
+    high: _Fill,
+    closed: _Closed = "both",
+    *,
+    packed: Literal[True],
+    within: _Mask | None = None,
+    out: None = None,
+) -> Bits: ...
+@overload
+def between(
+    x: _Data,
+    low: _Fill,
+    high: _Fill,
+    closed: _Closed = "both",
+    packed: bool = False,
+    *,
+    within: _Mask | None = None,
+    out: Bits,
+) -> Bits: ...
+@overload
+def between(
+    x: _Data,
+    low: _Fill,
+    high: _Fill,
+    closed: _Closed = "both",
+    *,
+    packed: bool,
+    within: _Mask | None = None,
+    out: None = None,
+) -> Any: ...
+@overload
+def between(
+    x: _Foreign,
+    low: _Fill,
+    high: _Fill,
+    closed: _Closed = "both",
+    packed: Literal[False] = False,
+    *,
+    within: _Mask | None = None,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def is_in(
+    x: _A,
+    values: _Data | Iterable[Any],
+    packed: Literal[False] = False,
+    *,
+    within: _Mask | None = None,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def is_in(
+    x: _Data,
+    values: _Data | Iterable[Any],
+    packed: Literal[True],
+    *,
+    within: _Mask | None = None,
+    out: None = None,
+) -> Bits: ...
+@overload
+def is_in(
+    x: _Data,
+    values: _Data | Iterable[Any],
+    packed: bool = False,
+    *,
+    within: _Mask | None = None,
+    out: Bits,
+) -> Bits: ...
+@overload
+def is_in(
+    x: _Data,
+    values: _Data | Iterable[Any],
+    packed: bool,
+    *,
+    within: _Mask | None = None,
+    out: None = None,
+) -> Any: ...
+@overload
+def is_in(
+    x: _Foreign,
+    values: _Data | Iterable[Any],
+    packed: Literal[False] = False,
+    *,
+    within: _Mask | None = None,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]: ...
 @overload
@@ -170,6 +294,8 @@ def minimum(
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
     *,
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]: ...
 @overload
@@ -178,6 +304,8 @@ def minimum(
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
     *,
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: Tensor | None = None,
 ) -> Tensor: ...
 @overload
@@ -186,6 +314,8 @@ def minimum(
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: tuple[NDArray[Any] | None, NDArray[Any]] | None = None,
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...
 @overload
@@ -194,6 +324,8 @@ def minimum(
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: tuple[Tensor | None, Tensor] | None = None,
 ) -> tuple[Tensor, Tensor]: ...
 @overload
@@ -202,6 +334,8 @@ def minimum(
     nan: _Nan,
     return_winner: bool,
     *,
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: _Array | tuple[_Array, _Array] | None = None,
 ) -> Any: ...
 @overload
@@ -210,6 +344,8 @@ def minimum(
     nan: _Nan = "propagate",
     return_winner: Literal[False] = False,
     *,
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: NDArray[Any] | None = None,
 ) -> NDArray[Any]: ...
 @overload
@@ -218,11 +354,25 @@ def minimum(
     nan: _Nan = "propagate",
     *,
     return_winner: Literal[True],
+    masks: Sequence[_Mask | None] | None = None,
+    fill: _Fill | None = None,
     out: tuple[NDArray[Any] | None, NDArray[Any]] | None = None,
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...
 
 maximum = minimum
 
+@overload
+def choose(
+    winner: _Integers, inputs: Sequence[NDArray[Any] | _Scalar], *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
+@overload
+def choose(
+    winner: _Integers, inputs: Sequence[Tensor | _Scalar], *, out: Tensor | None = None
+) -> Tensor: ...
+@overload
+def choose(
+    winner: _Integers, inputs: Sequence[_Foreign | _Scalar], *, out: NDArray[Any] | None = None
+) -> NDArray[Any]: ...
 @overload
 def route(winner: _Integers, grad: _A, k: int, *, out: Sequence[_A] | None = None) -> list[_A]: ...
 @overload

@@ -9,6 +9,7 @@ import functools
 import math
 import numbers
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,36 @@ def ticks(value: Any, dtype: np.dtype[Any]) -> float:
     if abs(count) < 2**52 and np.can_cast(dtype, given.dtype) and result < given < result + 1:
         return count + 0.5
     raise ValueError(f"is {value}, which {dtype} cannot hold exactly")
+
+
+def members(values: Any, dtype: Any) -> Any:
+    """An array of `dtype` whose items equal the same elements as `values` do in a comparison."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+        items = list(values.ravel())
+    elif hasattr(values, "reshape"):
+        items = values.reshape(-1).tolist()
+    elif isinstance(values, Iterable):
+        items = list(values)
+    else:
+        raise _wrong_type(values, "an array, a list or a set")
+    if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+        counts = (ticks(item, dtype) for item in items)
+        return np.array([count for count in counts if isinstance(count, int)], "i8").view(dtype)
+    items = [item if type(item) in (int, float) else _real_item(item) for item in items]
+    if not isinstance(dtype, np.dtype):
+        return sys.modules["torch"].tensor(items, dtype=dtype, device="cpu")
+    if dtype.kind in "biu":
+        low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        items = [int(item) for item in items if low <= item <= high and item == int(item)]
+    with np.errstate(over="ignore"):
+        return np.array(items, dtype)
+
+
+def _real_item(item: Any) -> Any:
+    number = real(item, for_integers=False)
+    if number is None:
+        raise TypeError(f"holds {type(item).__name__}, needs real numbers")
+    return number
 
 
 def _unwrapped(value: Any) -> Any:
