@@ -131,7 +131,7 @@ void Arguments::choose_strides(lw_view& view) {
     span *= std::max<std::int64_t>(view.shape[axis], 1);
     if (slip()) {
       const bool unused = view.shape[axis] <= 1;
-      view.strides[axis] = unused ? position(0) / size * size : between(-20, 20) * alignment;
+      view.strides[axis] = unused ? position(0) / size * size : between(-20, 20) * size;
     }
   }
 }

@@ -85,6 +85,11 @@ constexpr Workload table[] = {
      [](A a, E e) {
        route(a.mask.view(), a.x.view(), {a.out.mutable_view(), a.second_out.mutable_view()}, {e});
      }},
+    {"take",
+     [](A a, E e) {
+       take(a.x.view(), a.lengths.view(), view_as(a.out, {rows, rows}),
+            {.axis = 1, .execution = e});
+     }},
     {"compress",
      [](A a, E e) {
        a.returned =
