@@ -425,6 +425,7 @@ LANEWISE_API lw_status lw_compress_ragged(const lw_ragged* x, const lw_mask* mas
 LANEWISE_API lw_status lw_take_ragged(const lw_ragged* x, const lw_view* indices,
                                       const lw_ragged* out, lw_ragged_size* size,
                                       const lw_options* options);
+#include "lanewise/token_c.h"
 
 #ifdef __cplusplus
 }

@@ -15,5 +15,8 @@
 #include "lanewise/sequence_mask.hpp"
 #include "lanewise/squeeze.hpp"
 #include "lanewise/take.hpp"
+#include "lanewise/softmax.hpp"
+#include "lanewise/top_k.hpp"
+#include "lanewise/sampling.hpp"
 #include "lanewise/version.h"
 #include "lanewise/where.hpp"

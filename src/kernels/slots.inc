@@ -153,5 +153,6 @@ LANEWISE_SLOT(expand_bitmap,
               Index(const std::byte* values, MaskSource mask, bool fill, Index n, MaskSink out))
 /// `out` is bits, and may be any of the three.
 LANEWISE_SLOT(where_bitmap, void(MaskSource mask, MaskSource a, MaskSource b, Index n, MaskSink out))
+#include "kernels/token_slots.inc"
 
 // clang-format on

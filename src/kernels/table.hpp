@@ -7,6 +7,7 @@
 #include "kernels/arguments.hpp"
 #include "kernels/loss_arguments.hpp"
 #include "kernels/take_arguments.hpp"
+#include "kernels/token_arguments.hpp"
 
 namespace lanewise::detail {
 
