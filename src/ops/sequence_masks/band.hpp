@@ -22,6 +22,9 @@ struct Band {
   /// The arrays that a row's place indexes. `diagonal` has no memory: its offset is i.
   enum Track : std::size_t { diagonal, offsets, starts, lengths, tracks };
 
+  /// The strides of a track that does not move, at any rank.
+  static constexpr Strides still{0, 0, 0, 0, 0, 0, 0, 0};
+
   /// Keeps everything. The rows have the shape `row_shape`, along which each track has strides.
   Band(const Shape& row_shape, const std::array<const Strides*, tracks>& strides, Index row_length)
       : rows(row_shape, strides, 0), columns(row_length) {}

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "ops/sequence_masks/band.hpp"
+#include "ops/sequence_masks/bounds.hpp"
 
 namespace lanewise {
 
@@ -22,12 +22,6 @@ Scalar lowest_of(ElementType type) {
 Input fill_of(const Check& check, const std::optional<Operand>& fill, const Arg& out) {
   return fill ? fill_for(check, "fill", *fill, out)
               : fill_for(check, "fill", lowest_of(out->type), out);
-}
-
-PerRow integers(const Check& check, const Arg& array, const Arg& out) {
-  check.i32_or_i64(array);
-  check.apart(out, array);
-  return {.array = &array.array};
 }
 
 /// The four extents that `sequence_mask` reads its array as.
@@ -68,9 +62,6 @@ Extents split_axes(const Check& check, const Shape& shape, SequenceMode mode,
           product(repeat, rank)};
 }
 
-/// The strides of a track that does not move, at any rank.
-constexpr Strides still{0, 0, 0, 0, 0, 0, 0, 0};
-
 /// A band whose batch repeats the same rows, along which only one track moves.
 Band batched(const Extents& extents, const Runs<1>& rows, Band::Track track) {
   Shape shape;
@@ -82,7 +73,8 @@ Band batched(const Extents& extents, const Runs<1>& rows, Band::Track track) {
   };
   add_axis(extents.batch, 0);
   for (int i = rows.rank - 1; i >= 0; --i) add_axis(rows.axes[i].extent, rows.axes[i].strides[0]);
-  std::array<const Strides*, Band::tracks> tracks{&still, &still, &still, &still};
+  std::array<const Strides*, Band::tracks> tracks;
+  tracks.fill(&Band::still);
   tracks[track] = &moving;
   return {shape, tracks, extents.columns};
 }
@@ -105,7 +97,7 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
                              is_window ? "centre" : "length", " for each row"});
   }
   const Arg positions("positions", *options.positions);
-  const PerRow values = integers(check, positions, out);
+  const PerRow values = integers_per_row(check, positions, out);
   if (positions->size != extents.rows) {
     check.fail_shape(positions, {extents.rows, " entries, one for each row"});
   }
@@ -122,45 +114,6 @@ Band band_of_positions(const Check& check, SequenceMode mode, const Extents& ext
   if (is_window && options.radius >= 0) band.left = band.right = options.radius;
   if (is_window && options.radius < 0) band.length.constant = 0;
   return band;
-}
-
-Index exact_integer(const Check& check, Name name, const Scalar& scalar) {
-  if (const auto* value = std::get_if<Index>(&scalar.value())) return *value;
-  return static_cast<Index>(encode(check, name, scalar, DType::i64));
-}
-
-/// `offset`, `starts` or `lengths` of `band_mask`, and how it moves along the axes of the rows.
-class Bound {
- public:
-  Bound(const Check& check, Name name, const Operand* bound, const Shape& rows, const Arg& out) {
-    if (bound == nullptr) return;
-    const View* const view = Access::view(*bound);
-    if (view == nullptr) {
-      values_ = {.constant = exact_integer(check, name, Access::scalar(*bound))};
-      return;
-    }
-    const Arg array(name, *view);
-    values_ = integers(check, array, out);
-    bool fits = view->rank() <= rows.size();
-    for (int i = 0; fits && i < view->rank(); ++i) {
-      fits = array->shape[i] == 1 || array->shape[i] == rows[i];
-    }
-    if (!fits) check.fail_shape(array, {"to broadcast to ", rows, ", aligned from axis 0"});
-    strides_ = broadcast_strides(array.array, rows, 0);
-  }
-
-  const PerRow& values() const { return values_; }
-  const Strides* strides() const { return strides_ ? &*strides_ : &still; }
-
- private:
-  PerRow values_;
-  std::optional<Strides> strides_;
-};
-
-void check_reach(const Check& check, Name name, std::optional<Index> reach) {
-  if (reach && *reach < 0) {
-    check.fail_value(name, *reach, {"to be 0 or more, or absent for no bound"});
-  }
 }
 
 }  // namespace
@@ -187,23 +140,7 @@ void band_mask(const View& x, const MutableView& out, const BandMaskOptions& opt
   const Arg result("out", out);
   if (out.rank() < 2) check.fail_shape(result, {"rank 2 or more, as [..., queries, keys]"});
   const bool in_place = check.output_for(result, input);
-  check_reach(check, "left", options.left);
-  check_reach(check, "right", options.right);
-
-  const Index keys = out.shape()[out.rank() - 1];
-  const Shape rows(std::span(out.shape().begin(), out.rank() - 1));
-  Strides diagonal;
-  for (int i = 1; i <= rows.size(); ++i) diagonal.push_back(i == rows.size() ? 1 : 0);
-  const Bound offset(check, "offset", &options.offset, rows, result);
-  const Bound start(check, "starts", options.starts ? &*options.starts : nullptr, rows, result);
-  const Bound length(check, "lengths", options.lengths ? &*options.lengths : nullptr, rows, result);
-
-  Band band(rows, {&diagonal, offset.strides(), start.strides(), length.strides()}, keys);
-  band.left = options.left;
-  band.right = options.right;
-  band.offset = offset.values();
-  band.start = start.values();
-  if (options.lengths) band.length = length.values();
+  const Band band = band_of(check, BandBounds(options), result);
   keep_band(band, input.array, fill_of(check, options.fill, result), result.array, in_place,
             options.execution);
 }
