@@ -29,7 +29,8 @@ Bool<T> lanes_where(Word bits) {
 
 template <class T>
 Vec<T> or_zero(Bool<T> kept, Vec<T> x) {
-  return x & xsimd::bitwise_cast(kept);
+  // By way of integers, since xsimd spends two instructions on casting a float's conditions.
+  return x & xsimd::bitwise_cast<T>(xsimd::bitwise_cast(xsimd::batch_bool_cast<UintOf<T>>(kept)));
 }
 
 // These let a formula take single floats as well as vectors.
@@ -97,12 +98,23 @@ consteval auto exp2_terms() {
   }
 }
 
-/// e^x for x <= 0 or NaN. Below the normal numbers it soon becomes exactly 0.
+/// The constants of e^(rate x), for a positive rate.
+template <class T>
+struct ExpRate {
+  explicit ExpRate(double rate = 1)
+      : log2e(static_cast<T>(std::numbers::log2e * rate)),
+        underflow(static_cast<T>(-exponent_bias<T> * std::numbers::ln2 / rate)) {}
+
+  Vec<T> log2e;
+  Vec<T> underflow;
+};
+
+/// e^(rate x) for x <= 0 or NaN. Below the normal numbers it soon becomes exactly 0.
 template <class T, std::size_t Count>
-Several<T, Count> exp_nonpositive(Several<T, Count> x) {
+Several<T, Count> exp_nonpositive(Several<T, Count> x, const ExpRate<T>& rate = ExpRate<T>()) {
   static constexpr auto terms = exp2_terms<T>();
-  const Vec<T> log2e(std::numbers::log2e_v<T>);
-  const Vec<T> underflow(-exponent_bias<T> * std::numbers::ln2_v<T>);
+  const Vec<T> log2e = rate.log2e;
+  const Vec<T> underflow = rate.underflow;
   // Adding this rounds to a whole power of 2, and leaves its exponent field in the low bits.
   const Vec<T> rounder(integer_base<T> + exponent_bias<T>);
 
