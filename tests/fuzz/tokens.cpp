@@ -144,7 +144,7 @@ Array read_bitmask(Model& model, const lw_view* bitmask, const Array& counted) {
 lw_value per_row(Arguments& args, const Shape& rows, DType dtype,
                  std::initializer_list<double> choices) {
   if (args.one_in(2)) return lw_float(args.blunder() ? -1 : args.pick(choices));
-  Array values(dtype, args.leading(rows));
+  Array values(dtype, affordable(args.leading(rows)));
   for (std::int64_t i = 0, n = values.size(); i < n; ++i)
     values.set_number(i, args.random().pick(choices));
   return lw_array(args.input(values));

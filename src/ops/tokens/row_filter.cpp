@@ -166,10 +166,11 @@ void RowFilter::gather(Measure by, RankRange bracket, bool weighs_all) {
         const RankRange range = piece.peak > bracket.high ? bracket : scores_.from(bracket.low);
         return add_candidates(scores_.keep(run, range, spare_.data()));
       }
-      if (!weighs_all)
+      if (!weighs_all) {
         run = scores_.keep(run, scores_.from(bracket.low), spare_.data() + block_bytes);
-      // Where nothing lies above the bracket, the candidates can be weighed later, all at once.
-      if (!weighs_all && piece.peak <= bracket.high) return add_candidates(run);
+        // Where nothing lies above the bracket, the candidates can be weighed later, all at once.
+        if (piece.peak <= bracket.high) return add_candidates(run);
+      }
       const Sifted sifted = scores_.sift(run, bracket, spare_.data());
       piece.above += sifted.weight_above;
       gathered_.total += sifted.weight;
@@ -222,7 +223,7 @@ Boundary RowFilter::close_in(RankRange range, double need) {
       next = range = {bracket.high + 1, range.high};
     } else if (rest > gathered_.within && bracket.low > range.low) {
       next = range = {range.low, bracket.low - 1};
-    } else if (bracket.low == bracket.high) {
+    } else if (bracket.low == bracket.high || gathered_.count == 0) {
       return scores_.boundary(by, bracket.low, gathered_.count, rest);
     } else if (gathered_.step == 1) {
       return scores_.select(by, candidates, rest, spare_.data());

@@ -1,5 +1,8 @@
 #include "lanewise/sampling.hpp"
 
+#include <atomic>
+#include <thread>
+
 #include "lanewise/softmax.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
@@ -98,7 +101,8 @@ TEST_CASE("truncate and sample match the reference", "[sampling]") {
 
     const Placed& x = trial.place(scores);
     const Placed& tokens = trial.output(DType::i64, rows);
-    const Placed& log_prob = trial.output(DType::f64, rows);
+    const Placed& log_prob =
+        trial.output(trial.type() == DType::f64 ? DType::f64 : DType::f32, rows);
     const Placed& out = trial.sometimes("in place") ? x : trial.output(trial.type(), shape);
     const auto draw = [&] {
       sample(x.view(), uniform.argument, tokens.view(),
@@ -238,6 +242,36 @@ TEST_CASE("the thread count changes no bit of softmax or sampling", "[sampling]"
     return all;
   };
   for_each_tier([&] { CHECK(results(1) == results(3)); });
+}
+
+TEST_CASE("sampling ends, inside its row, while another thread changes the mask", "[sampling]") {
+  constexpr std::int64_t length = 12'000;
+  Random random(9);
+  Floats logits(length);
+  for (float& logit : logits) logit = static_cast<float>(3 * random.unit());
+  Bytes mask(length, 1);
+  // What the mask lets in after the survey is greater than the peak, or no number.
+  for (std::int64_t i = 0; i < length; i += 100)
+    logits[i] = random.pick({infinity, quiet_nan, 90.F});
+  std::atomic<bool> is_done = false;
+  std::thread writer([&] {
+    for (std::uint8_t shown = 0; !is_done; shown ^= 1) {
+      for (std::int64_t i = 0; i < length; i += 100) std::atomic_ref(mask[i]).store(shown);
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+    }
+  });
+  for (int i = 0; i < 200; ++i) {
+    try {
+      std::int64_t token = -1;
+      sample(logits, 0.5, MutableView(&token, {}),
+             {.top_k = i % 2 * 50, .top_p = 0.9, .mask = mask});
+      CHECK((token >= 0 && token < length));
+    } catch (const Error& error) {
+      CHECK(std::string_view(error.what()).starts_with("sample: logits has "));
+    }
+  }
+  is_done = true;
+  writer.join();
 }
 
 TEST_CASE("sampling names the row that is wrong, and writes nothing", "[sampling]") {
