@@ -27,7 +27,7 @@ Array quarters(Arguments& args, DType dtype, const Shape& shape, int low, int hi
 /// After a slip an array may hold any bits, and the tolerances are for numbers that f32 computes
 /// with.
 Array read_scores(Model& model, const lw_view* view) {
-  const Array values = model.read(view);
+  Array values = model.read(view);
   require(reference::is_float(values.type.dtype()) && view->rank > 0, "scores are rows of floats");
   affordable(rows_of(values.shape));
   for (std::int64_t i = 0, n = values.size(); i < n; ++i) {

@@ -1,6 +1,6 @@
 // argmax and argmin. Each entry becomes a signed integer, its rank, which is greater for a better
-// one. One pass keeps the greatest ranks of each group of entries. Only if one of those beats the best
-// so far is its group read again, for the position.
+// one. One pass keeps the greatest ranks of each group of entries. Only if one of those beats the
+// best so far is its group read again, for the position.
 
 #include "kernels/simd/order.hpp"
 
@@ -51,6 +51,13 @@ S greatest_lane(Vec<S> ranks) {
   }
 }
 
+/// Without an instruction for it, xsimd's `max` of 64-bit lanes takes a long chain of steps.
+template <class U>
+Vec<U> greater_unsigned(Vec<U> a, Vec<U> b) {
+  if constexpr (sizeof(U) == 8 && !has_unsigned_compare) return select(Order<U>::less(a, b), b, a);
+  return max(a, b);
+}
+
 /// The greatest rank in each lane of some vectors, which all count.
 template <class U>
 Vec<Signed<U>> best_of_vectors(const std::byte* x, Index vectors, const auto& ranks) {
@@ -66,7 +73,7 @@ Vec<Signed<U>> best_of_vectors(const std::byte* x, Index vectors, const auto& ra
       for (Index k = 1; k < vectors; ++k) {
         least = min(least, as_signed(vector(k)));
         greatest = max(greatest, as_signed(vector(k)));
-        most_negative = max(most_negative, vector(k));
+        most_negative = greater_unsigned(most_negative, vector(k));
       }
       return max(max(ranks(xsimd::bitwise_cast<U>(least)), ranks(xsimd::bitwise_cast<U>(greatest))),
                  ranks(most_negative));
@@ -93,12 +100,13 @@ template <class U, class Ranks>
   // Calls `visit(i, ranks, bits)` for the vectors of a group that count, until it returns true.
   const auto scan = [&](Index begin, auto visit) {
     for (Index i = begin; i < std::min(n, begin + extreme_group); i += word_bits) {
-      Word word = counts_all          ? low_bits(n - i)
+      Word word = counts_all           ? low_bits(n - i)
                   : i + word_bits <= n ? words(i, Whole{})
                                        : words(i, n - i);
       for (Index j = i; word != 0; j += lanes<U>, word = word >> 1 >> (lanes<U> - 1)) {
         const std::byte* const from = x + j * sizeof(U);
-        if (visit(j, ranks(j + lanes<U> <= n ? load<U>(from) : load<U>(from, n - j)), word)) return true;
+        if (visit(j, ranks(j + lanes<U> <= n ? load<U>(from) : load<U>(from, n - j)), word))
+          return true;
       }
     }
     return false;
@@ -110,7 +118,8 @@ template <class U, class Ranks>
     Vec<S> own = worst;
     if (counts_all && n >= lanes<U>) {
       const Index end = std::min(n, i + extreme_group);
-      if (end - i >= lanes<U>) own = best_of_vectors<U>(x + i * sizeof(U), (end - i) / lanes<U>, ranks);
+      if (end - i >= lanes<U>)
+        own = best_of_vectors<U>(x + i * sizeof(U), (end - i) / lanes<U>, ranks);
       // The last vector may overlap others, whose entries are found first.
       if (end % lanes<U> != 0) own = max(own, ranks(load<U>(x + (end - lanes<U>)*sizeof(U))));
     } else {
@@ -160,13 +169,13 @@ void find_extreme_of(const std::byte* x, MaskSource mask, Index first, Index n,
   using U = UintOf<T>;
   if constexpr (is_float<T>) {
     const FloatRanks<U> ranks{search.largest ? U{0} : sign_bit<U>, bits_of_infinity<T>(),
-                              search.nan_wins ? magnitude_bits<U> : sign_bit<U>,
-                              search.nan_wins};
+                              search.nan_wins ? magnitude_bits<U> : sign_bit<U>, search.nan_wins};
     search_ranks<U>(x, mask, first, n, ranks, search);
   } else {
     using Ranks = std::conditional_t<std::is_same_v<T, bool>, BoolRanks, IntegerRanks<U>>;
     const U flip = std::is_signed_v<T> ? U{0} : sign_bit<U>;
-    search_ranks<U>(x, mask, first, n, Ranks{search.largest ? flip : static_cast<U>(~flip)}, search);
+    search_ranks<U>(x, mask, first, n, Ranks{search.largest ? flip : static_cast<U>(~flip)},
+                    search);
   }
 }
 

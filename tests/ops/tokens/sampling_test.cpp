@@ -146,11 +146,11 @@ void check_long_row(const Array& x, std::initializer_list<TokenFilters> all_filt
       Array out = x;
       truncate(x.view(), out.mutable_view(),
                {filters.temperature, filters.top_k, filters.top_p, filters.min_p});
-      CHECK(row.truncation_fault(out, 0) == "");
       std::int64_t token = -1;
       sample(x.view(), 0.62, MutableView(&token, {}),
              {filters.temperature, filters.top_k, filters.top_p, filters.min_p});
-      CHECK(row.draw_fault(0.62, token, nullptr) == "");
+      const std::string fault = row.truncation_fault(out, 0) + row.draw_fault(0.62, token, nullptr);
+      if (!fault.empty()) FAIL(fault);
     });
   }
 }
