@@ -65,8 +65,6 @@ class Check {
     if (!is_integer_dtype(arg->type.dtype())) fail_dtype(arg, {"an integer dtype"});
   }
 
-  void i32_or_i64(const Arg& arg) const { integer(arg); }
-
   [[gnu::always_inline]] void either_type(const Arg& arg, DType one, DType other) const {
     if (arg->type.dtype() != one && arg->type.dtype() != other)
       fail_dtype(arg, {ElementType(one), " or ", ElementType(other)});

@@ -121,7 +121,7 @@ Interval interval_between(const Scalar& low, const Scalar& high, Closed closed, 
 }
 
 std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper) {
-  if (type.dtype() > DType::u64 || std::isnan(as_double(value))) return {};
+  if (is_missing(value, type)) return {};
   const Range all = integer_range(type);
   const Range equal = equal_integers(value);
   if (upper ? equal.low <= all.high : equal.high >= all.low) return {};

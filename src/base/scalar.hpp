@@ -20,7 +20,8 @@ Interval interval_between(const Scalar& low, const Scalar& high, Closed closed, 
 /// The bits of +infinity, or 0 for a dtype that is no float.
 std::uint64_t infinity_of(DType dtype);
 
-/// The bits of the `upper` or the lower limit of an integer dtype, if `value` lies beyond it.
+/// The bits of the `upper` or the lower limit of bool, integers or times, if `value` lies beyond
+/// it.
 std::optional<std::uint64_t> limit_passed(const Scalar& value, ElementType type, bool upper);
 
 /// What becomes of a finite scalar that is too large for a float dtype.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -74,6 +75,25 @@ void define_constructor(nb::class_<Class>& type, const char* name,
   type.def("__init__", construct, nb::sig(text.c_str()));
 }
 
+/// From a tuple, because another thread could empty a list while the library runs without the GIL.
+inline std::span<const nb::handle> items_of(Call& call, Argument list, const char* needed) {
+  if (!is_list(list.object)) refuse_type(list.name, list.object, {needed});
+  PyObject* const tuple = call.keep(nb::tuple(list.object)).ptr();
+  static_assert(sizeof(nb::handle) == sizeof(PyObject*));
+  return {reinterpret_cast<const nb::handle*>(PySequence_Fast_ITEMS(tuple)),
+          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
+}
+
+/// Gives output i of `count`, which is None if `out` is.
+inline auto outputs_of(Call& call, nb::handle out, std::size_t count) {
+  std::span<const nb::handle> items;
+  if (!out.is_none()) {
+    items = items_of(call, {"out", out}, "a list or tuple of arrays");
+    if (items.size() != count) refuse("out", {"has ", items.size(), " arrays"}, {count});
+  }
+  return [=](std::size_t i) { return items.empty() ? out : items[i]; };
+}
+
 inline std::int64_t count_set(const Call& call, const Mask& mask) {
   std::int64_t count = 0;
   call.run([&] { count = lanewise::count(mask); });
@@ -88,5 +108,6 @@ void bind_compress(nb::module_& module);
 void bind_select(nb::module_& module);
 void bind_sequences(nb::module_& module);
 void bind_losses(nb::module_& module);
+void bind_tokens(nb::module_& module);
 
 }  // namespace lanewise::python

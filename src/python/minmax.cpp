@@ -11,25 +11,6 @@
 namespace lanewise::python {
 namespace {
 
-// From a tuple, because another thread could empty a list while the library runs without the GIL.
-std::span<const nb::handle> items_of(Call& call, Argument list, const char* needed) {
-  if (!is_list(list.object)) refuse_type(list.name, list.object, {needed});
-  PyObject* const tuple = call.keep(nb::tuple(list.object)).ptr();
-  static_assert(sizeof(nb::handle) == sizeof(PyObject*));
-  return {reinterpret_cast<const nb::handle*>(PySequence_Fast_ITEMS(tuple)),
-          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
-}
-
-// Gives output i of `count`, which is None if `out` is.
-auto outputs_of(Call& call, nb::handle out, std::size_t count) {
-  std::span<const nb::handle> items;
-  if (!out.is_none()) {
-    items = items_of(call, {"out", out}, "a list or tuple of arrays");
-    if (items.size() != count) refuse("out", {"has ", items.size(), " arrays"}, {count});
-  }
-  return [=](std::size_t i) { return items.empty() ? out : items[i]; };
-}
-
 /// A list of arrays and scalars.
 class Inputs {
  public:
@@ -68,7 +49,7 @@ std::vector<Mask> masks_of(Call& call, nb::handle list, Shape& shape) {
   return masks;
 }
 
-Scalar fill_of(Call& call, nb::handle fill) {
+Scalar scalar_fill(Call& call, nb::handle fill) {
   const Operand value = call.fill({"fill", fill});
   const View* const view = detail::Access::view(value);
   if (view == nullptr) return detail::Access::scalar(value);
@@ -92,7 +73,7 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
   std::vector<Mask> counted;
   if (!masks.is_none()) options.masks = counted = masks_of(call, masks, given.shape);
   if (!fill.is_none()) {
-    options.fill = fill_of(call, fill);
+    options.fill = scalar_fill(call, fill);
     if (masks.is_none()) refuse("fill", {"is given"}, {detail::Name("masks"), " too"});
   }
   auto result = call.output({"out", values}, given.shape);

@@ -62,4 +62,5 @@ NB_MODULE(_core, module) {
   bind_select(module);
   bind_sequences(module);
   bind_losses(module);
+  bind_tokens(module);
 }

@@ -19,11 +19,26 @@ struct Tested {
   Output<MutableMask> result;
 };
 
+bool is_single_value(nb::handle object) {
+  return is_array(object) ? rank_of(object) == 0 : is_atom(object);
+}
+
+Compare mirrored(Compare op) {
+  using enum Compare;
+  if (op == less || op == greater) return op == less ? greater : less;
+  if (op == less_equal || op == greater_equal) return op == less_equal ? greater_equal : less_equal;
+  return op;
+}
+
 nb::object compare(Call& call, nb::handle a, nb::handle op, nb::handle b, nb::handle packed,
                    nb::handle within, nb::handle out) {
-  const View left = call.data({"a", a});
-  const auto relation = read({"op", op}, to_enum<Compare>);
-  const Operand right = call.threshold({"b", b});
+  // The library takes a scalar only on the right.
+  const bool is_swapped = is_single_value(a) && !is_single_value(b);
+  const View left = call.data(is_swapped ? Argument{"b", b} : Argument{"a", a});
+  const auto given = read({"op", op}, to_enum<Compare>);
+  const Compare relation = is_swapped ? mirrored(given) : given;
+  const Operand right = call.threshold(is_swapped ? Argument{"a", a} : Argument{"b", b});
+  if (is_swapped) call.rename("a", "b");
   const Tested tested(call, broadcast(left.shape(), shape_of(right)), packed, within, out);
   return call.run(tested.result, [&] {
     lanewise::compare(left, relation, right, tested.result.target, {.within = tested.within});

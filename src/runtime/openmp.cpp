@@ -14,6 +14,7 @@
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace lanewise::detail {
 namespace {
@@ -23,7 +24,10 @@ constinit std::atomic<bool> openmp_taken = false;
 
 // GCC's runtime keeps workers for each thread that has led a team. A forked child has none of them,
 // and the next region on that thread would wait for ever. So they are ended before a fork.
-constinit thread_local bool has_workers = false;
+constinit thread_local int last_team_size = 0;
+
+// Whether a region of the host's has ended workers of ours, by having fewer threads.
+constinit bool host_ends_workers = false;
 
 /// `omp_pause_resource_all`, which ends them.
 using Pause = int (*)(int kind);
@@ -42,13 +46,22 @@ Pause find_pause() {
   return is_ours ? reinterpret_cast<Pause>(found) : nullptr;
 }
 
-void lead_team(int threads, Tasks tasks) {
+/// Returns whether any of the threads is in its first such team.
+bool lead_team(int threads, Tasks tasks) {
+  static constinit thread_local bool has_served = false;
+  bool has_newcomer = false;
   // The team is whole however few the tasks: GCC's runtime ends the workers that a team leaves out.
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
-  for (int i = 0; i < tasks.count; ++i) tasks.run(tasks.data, i);
+#pragma omp parallel num_threads(threads) reduction(|| : has_newcomer)
+  {
+    has_newcomer = !std::exchange(has_served, true);
+    for (int i = omp_get_thread_num(); i < tasks.count; i += omp_get_num_threads())
+      tasks.run(tasks.data, i);
+  }
+  return has_newcomer;
 }
 
-/// Leads the teams where workers cannot be ended. They then belong to a thread that never forks.
+/// Leads the teams where workers cannot be ended, or where the host keeps ending them. They then
+/// belong to a thread that never forks and has no other regions.
 class TeamLeader {
  public:
   /// Null if the system refuses a thread. It is never destroyed, as calls may go on during exit.
@@ -107,13 +120,14 @@ bool is_forked_child() {
 
 void before_fork() {
   // Inside a region of the host's this fails, and the workers stay.
-  if (has_workers && pause_runtime != nullptr) has_workers = pause_runtime(soft_pause) != 0;
+  if (last_team_size != 0 && pause_runtime != nullptr && pause_runtime(soft_pause) == 0)
+    last_team_size = 0;
 }
 
 // The host may have had workers of its own, so a child never starts a team.
 void in_forked_child() {
   openmp_taken = true;
-  has_workers = false;
+  last_team_size = 0;
 }
 
 // At load, because the host may fork before any call. It may even have forked already.
@@ -133,9 +147,9 @@ int openmp_threads(int limit) {
 bool run_on_openmp(int threads, Tasks tasks) {
   if (threads == 1 || openmp_taken.exchange(true)) return false;
   bool has_run = true;
-  if (pause_runtime != nullptr) {
-    has_workers = true;
-    lead_team(threads, tasks);
+  if (pause_runtime != nullptr && !host_ends_workers) {
+    const bool had_this_team = std::exchange(last_team_size, threads) == threads;
+    host_ends_workers = lead_team(threads, tasks) && had_this_team;
   } else if (TeamLeader* const leader = TeamLeader::get()) {
     leader->run(threads, tasks);
   } else {
@@ -145,7 +159,10 @@ bool run_on_openmp(int threads, Tasks tasks) {
   return has_run;
 }
 
-void pretend_old_openmp(bool is_old) { pause_runtime = is_old ? nullptr : find_pause(); }
+void pretend_old_openmp(bool is_old) {
+  pause_runtime = is_old ? nullptr : find_pause();
+  host_ends_workers = false;
+}
 
 }  // namespace lanewise::detail
 

@@ -41,7 +41,9 @@ void extreme(Arguments& args, decltype(lw_minimum)* function, Reference plain) {
     std::vector<Array> arrays;
     std::vector<std::int64_t> numbers;
     for (std::int64_t k = 0; k <= last; ++k) {
-      if (dtype <= DType::u64 && never_wins(inputs[k], dtype, function == lw_minimum)) continue;
+      if ((dtype <= DType::u64 || (dtype == DType::time64 && options.nan == LW_NAN_PROPAGATE)) &&
+          never_wins(inputs[k], dtype, function == lw_minimum))
+        continue;
       arrays.push_back(model.read(inputs[k], out));
       numbers.push_back(k);
     }

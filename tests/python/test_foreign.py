@@ -38,6 +38,23 @@ CALLS = {
     "between": lambda data, mask, ints: lw.between(data(x), 0.2, 0.6, within=mask(keep)),
     "is_in": lambda data, mask, ints: lw.is_in(data(x), data(x[:2]), within=mask(keep)),
     "choose": lambda data, mask, ints: lw.choose(ints(np.array([0, 1, 1, 0])), [9, data(x)]),
+    **{
+        name: lambda data, mask, ints, name=name: getattr(lw, name)(data(x), mask=mask(keep))
+        for name in ["softmax", "log_softmax", "argmax", "argmin", "truncate"]
+    },
+    **{
+        name: lambda data, mask, ints, name=name: getattr(lw, name)(
+            data(x), data(x / 2), mask(keep)
+        )
+        for name in ["softmax_grad", "log_softmax_grad"]
+    },
+    "top_k": lambda data, mask, ints: lw.top_k(data(x), 2, mask(keep))[1],
+    "sample": lambda data, mask, ints: lw.sample(
+        square, data(x[:2]), top_k=ints(np.r_[1, 2]), mask=mask(keep[:2])
+    ),
+    "apply_token_mask": lambda data, mask, ints: lw.apply_token_mask(
+        square.copy(), np.ones((2, 1), "i4"), ints(np.r_[1])
+    ),
     "combine": lambda data, mask, ints: lw.unpack(lw.combine(mask(keep), "^", mask(~keep))),
     "pack": lambda data, mask, ints: lw.pack(mask(keep)).buffer,
     "unpack": lambda data, mask, ints: lw.unpack(mask(keep)),

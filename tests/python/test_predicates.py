@@ -48,6 +48,12 @@ def test_values_of_another_dtype_match_as_scalars_would():
         lw.is_in(pixels, ["2"])
 
 
+def test_a_scalar_may_stand_on_the_left():
+    counts = torch.tensor([1, 2, 6])
+    assert_same(lw.compare(counts.float().mean(), "<", counts), counts > 3)
+    assert_same(lw.compare(np.float64(2), ">=", counts), counts <= 2)
+
+
 def test_conditions_narrow_one_mask_in_place():
     x = np.arange(1000)
     keep = lw.compare(x, ">=", 900, packed=True)

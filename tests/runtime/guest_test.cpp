@@ -136,19 +136,45 @@ TEST_CASE("OpenMP's workers take the caller's floating-point mode, then their ow
   });
 }
 
+/// Each call returns how many threads have started since the last.
+struct NewThreads {
+  int operator()() {
+    int added = 0;
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+      added += seen.insert(thread.path()).second ? 1 : 0;
+    }
+    return added;
+  }
+
+  std::set<std::string> seen;
+};
+
+TEST_CASE("threads stop starting when the host's regions are smaller than ours", "[threads]") {
+  const ForcedThreads forced(6);
+  for_each_runtime([] {
+    const auto started = on_new_thread([] {
+      omp_set_num_threads(2);
+      NewThreads new_threads;
+      int total = 0;
+      for (int round = 0; round < 10; ++round) {
+        count(Bytes(1000));
+        const int added = new_threads();
+        if (round >= 3) total += added;
+        count_in_region();
+      }
+      return total;
+    });
+    CHECK(started == 0);
+  });
+  detail::pretend_old_openmp(false);
+}
+
 TEST_CASE("no thread starts after the first large call", "[threads]") {
   constexpr int bytes_per_thread = 1024;
   const ForcedThreads forced(0, bytes_per_thread);
   for_each_runtime([] {
     const auto started = on_new_thread([] {
-      std::set<std::string> seen;
-      const auto new_threads = [&] {
-        int added = 0;
-        for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-          added += seen.insert(thread.path()).second ? 1 : 0;
-        }
-        return added;
-      };
+      NewThreads new_threads;
       omp_set_num_threads(8);
       count_in_region();
       count(Bytes(std::size_t{2} * bytes_per_thread));

@@ -90,6 +90,29 @@ constexpr Workload table[] = {
        take(a.x.view(), a.lengths.view(), view_as(a.out, {rows, rows}),
             {.axis = 1, .execution = e});
      }},
+    {"softmax",
+     [](A a, E e) {
+       softmax(a.x.view(), a.out.mutable_view(),
+               {.mask = a.mask.view(), .right = 0, .execution = e});
+     }},
+    {"softmax_grad",
+     [](A a, E e) {
+       softmax_grad(a.x.view(), a.y.view(), a.out.mutable_view(), {.execution = e});
+     }},
+    {"argmax",
+     [](A a, E e) { argmax(a.x.view(), view_as(a.positions, {Arrays::rows}), {.execution = e}); }},
+    {"top_k",
+     [](A a, E e) {
+       top_k(a.x.view(), 5, view_as(a.out, {Arrays::rows, 5}),
+             view_as(a.positions, {Arrays::rows, 5}), {.execution = e});
+     }},
+    {"truncate",
+     [](A a, E e) { truncate(a.x.view(), a.out.mutable_view(), {.top_p = 0.9, .execution = e}); }},
+    {"sample",
+     [](A a, E e) {
+       sample(a.x.view(), 0.5, view_as(a.positions, {Arrays::rows}),
+              {.top_k = 50, .top_p = 0.9, .execution = e});
+     }},
     {"compress",
      [](A a, E e) {
        a.returned =

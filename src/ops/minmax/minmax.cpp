@@ -68,16 +68,22 @@ class ExtremumCall {
     check_.apart(winner, out_);
   }
 
+  /// Under the other rules for NaT, a bound would be the result wherever it meets one.
+  bool has_limits() const {
+    return out_->type.dtype() <= DType::u64 ||
+           (out_->type == DType::time64 && options_.nan == Nan::propagate);
+  }
+
   /// The limit of the dtype, if the operand is a scalar that lies beyond it and so never wins.
   std::optional<std::uint64_t> idle_limit(const Operand& operand) const {
-    if (Access::view(operand) != nullptr || out_->type.dtype() > DType::u64) return {};
+    if (Access::view(operand) != nullptr || !has_limits()) return {};
     return limit_passed(Access::scalar(operand), out_->type, is_minimum_);
   }
 
   /// Such a scalar takes part as that limit, and so must not come first, where it would win a tie.
   /// The last input is never skipped: if it is the only one left, it has to fit.
   void skip_idle_inputs() {
-    if (Access::views(inputs_).size() != 0 || out_->type.dtype() > DType::u64) return;
+    if (Access::views(inputs_).size() != 0 || !has_limits()) return;
     Room<Operand> made;
     while (first_ < count_ - 1 && idle_limit(Access::mixed(inputs_).at(first_, made))) ++first_;
   }

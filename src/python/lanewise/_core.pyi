@@ -44,6 +44,7 @@ _Fill: TypeAlias = _Scalar | _Data
 _Integers: TypeAlias = _Data | Sequence[Any]
 _Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | _Data
 _Weights: TypeAlias = _Data | Sequence[float]
+_PerRow: TypeAlias = float | _Weights
 _DType: TypeAlias = DTypeLike | TorchDType | None
 
 _Compare: TypeAlias = Literal["<", "<=", ">", ">=", "==", "!="]
@@ -552,3 +553,234 @@ def cross_entropy(
     grad_scale: float = 1.0,
     each: _Array | None = None,
 ) -> Loss: ...
+@overload
+def softmax(
+    x: _A,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def softmax(
+    x: _Foreign,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def log_softmax(
+    x: _A,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def log_softmax(
+    x: _Foreign,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def softmax_grad(
+    y: _A,
+    grad: _Data,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def softmax_grad(
+    y: _Foreign,
+    grad: _Data,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def log_softmax_grad(
+    y: _A,
+    grad: _Data,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def log_softmax_grad(
+    y: _Foreign,
+    grad: _Data,
+    mask: _Mask | None = None,
+    scale: float = 1.0,
+    left: int | None = None,
+    right: int | None = None,
+    offset: int | _Integers = 0,
+    starts: int | _Integers | None = None,
+    lengths: int | _Integers | None = None,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def argmax(
+    x: _A, mask: _Mask | None = None, nan: _Nan = "propagate", *, out: _A | None = None
+) -> _A: ...
+@overload
+def argmax(
+    x: _Foreign,
+    mask: _Mask | None = None,
+    nan: _Nan = "propagate",
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def argmin(
+    x: _A, mask: _Mask | None = None, nan: _Nan = "propagate", *, out: _A | None = None
+) -> _A: ...
+@overload
+def argmin(
+    x: _Foreign,
+    mask: _Mask | None = None,
+    nan: _Nan = "propagate",
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def top_k(
+    x: _A,
+    k: int,
+    mask: _Mask | None = None,
+    largest: bool = True,
+    *,
+    out: tuple[_A | None, _A | None] | None = None,
+) -> tuple[_A, _A]: ...
+@overload
+def top_k(
+    x: _Foreign,
+    k: int,
+    mask: _Mask | None = None,
+    largest: bool = True,
+    *,
+    out: tuple[NDArray[Any] | None, NDArray[Any] | None] | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
+def apply_token_mask(logits: _A, bitmask: _Data, rows: _Integers | None = None) -> _A: ...
+@overload
+def truncate(
+    logits: _A,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def truncate(
+    logits: _Foreign,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def sample(
+    logits: _A,
+    uniform: _PerRow,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    return_log_prob: Literal[False] = False,
+    out: _A | None = None,
+) -> _A: ...
+@overload
+def sample(
+    logits: _A,
+    uniform: _PerRow,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    return_log_prob: Literal[True],
+    out: tuple[_A | None, _A | None] | None = None,
+) -> tuple[_A, _A]: ...
+@overload
+def sample(
+    logits: _Foreign,
+    uniform: _PerRow,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    return_log_prob: Literal[False] = False,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+@overload
+def sample(
+    logits: _Foreign,
+    uniform: _PerRow,
+    temperature: _PerRow = 1.0,
+    top_k: int | _Integers | None = None,
+    top_p: _PerRow | None = None,
+    min_p: _PerRow | None = None,
+    mask: _Mask | None = None,
+    *,
+    bitmask: _Data | None = None,
+    return_log_prob: Literal[True],
+    out: tuple[NDArray[Any] | None, NDArray[Any] | None] | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...

@@ -169,6 +169,13 @@ TEST_CASE("NaT plays the part of NaN", "[minmax]") {
     std::vector<time64> out(3);
     maximum({times, time64{0}}, out);
     CHECK(same_bits(out, std::vector<time64>{{time64::nat}, {0}, {9}}));
+    minimum({infinity, times}, out);
+    CHECK(same_bits(out, times));
+    check_refused(
+        [&] {
+          minimum({times, infinity}, out, {.nan = Nan::skip});
+        },
+        {"inputs[1] is inf"});
     minimum({times, 0}, out, {.nan = Nan::skip});
     CHECK(same_bits(out, std::vector<time64>{{0}, {-5}, {0}}));
   });
