@@ -17,6 +17,12 @@ namespace {
 
 constexpr const char* any_array = "a NumPy array, a PyTorch tensor or another array";
 
+const char* advise_array(nb::handle object) {
+  return is_list(object) ? "; pass np.array(list)" : "";
+}
+
+bool is_float(const Element& element) { return element.type.dtype() > DType::u64; }
+
 double bytes_of(const View& view) {
   return static_cast<double>(view.size()) * static_cast<double>(view.type().size());
 }
@@ -78,8 +84,7 @@ View Call::data(Argument argument) {
   if (!object && numpy::is_scalar(argument.object)) object = converted(argument).object;
   if (!object && PyBytes_Check(argument.object.ptr())) object = adopted(argument);
   if (!object) {
-    refuse_type(argument.name, argument.object,
-                {any_array, is_list(argument.object) ? "; pass np.array(list)" : ""});
+    refuse_type(argument.name, argument.object, {any_array, advise_array(argument.object)});
   }
   const Array array = borrow({argument.name, object});
   share_dtype(argument, array);
@@ -89,13 +94,17 @@ View Call::data(Argument argument) {
 Operand Call::input(Argument argument) { return operand(argument, Use::input); }
 
 Operand Call::input(Argument item, std::size_t index) {
-  item_ = static_cast<std::int64_t>(index);
-  Operand result = detail::converting({item.name, index}, [&] { return input(item); });
-  item_ = -1;
-  return result;
+  return item_operand(item, index, Use::input);
 }
 
-Operand Call::fill(Argument argument) { return operand(argument, Use::fill); }
+Operand read_bound(Call& call, Argument item, std::size_t index) {
+  return call.item_operand(item, index, Call::Use::bound);
+}
+
+Operand Call::fill(Argument argument) {
+  fill_ = argument.object;
+  return operand(argument, Use::fill);
+}
 
 Operand Call::threshold(Argument argument) { return operand(argument, Use::threshold); }
 
@@ -108,19 +117,19 @@ Scalar Call::scalar_threshold(Argument argument) {
 }
 
 View Call::floats(Argument argument) {
-  return borrow_small(argument, numpy::elements().f64.numpy_dtype, "a float dtype").view;
+  return borrow_small(argument, numpy::elements().f64.numpy_dtype, /*of_floats=*/true);
 }
 
 View Call::integers(Argument argument) {
   // NumPy infers the dtype, so that 1.5 is refused and not truncated. For [] it would infer f64.
   const bool is_empty = is_list(argument.object) && nb::len(argument.object) == 0;
   return borrow_small(argument, is_empty ? numpy::elements().i64.numpy_dtype : nullptr,
-                      "an integer dtype")
-      .view;
+                      /*of_floats=*/false);
 }
 
 Operand Call::integer_operand(Argument argument) {
   if (const std::optional<Scalar> number = read(argument, to_scalar)) return *number;
+  if (PyLong_Check(argument.object.ptr())) refuse(argument.name, {"overflows 64 bits"});
   const View view = integers(argument);
   return view.rank() == 0 ? Operand(scalar_at(view)) : view;
 }
@@ -134,7 +143,7 @@ void Call::expect_lengths(const char* name, const Operand& lengths) const {
 Mask Call::mask(Argument argument) {
   if (is_bitmap(argument.object)) return bits(argument);
   nb::handle object = argument.object;
-  if (!is_array(object)) object = mask_array_for(argument);
+  if (!is_array(object) || numpy::holds_objects(object)) object = mask_array_for(argument);
   const Array array = borrow({argument.name, object});
   require_real(argument, array, "bool or an integer dtype");
   if (!returns_tensors_) returns_tensors_ = array.is_tensor;
@@ -206,7 +215,18 @@ nb::object Call::as_result(nb::object array, const Element& element) const {
   return returns_tensors_.value_or(false) ? torch::from_numpy(array, element) : std::move(array);
 }
 
+Operand Call::item_operand(Argument item, std::size_t index, Use use) {
+  item_ = static_cast<std::int64_t>(index);
+  Operand result = detail::converting({item.name, index}, [&] { return operand(item, use); });
+  item_ = -1;
+  return result;
+}
+
 Operand Call::operand(Argument argument, Use use) {
+  if (PyByteArray_CheckExact(argument.object.ptr())) {
+    if (!element_) settle_among_peers();
+    if (!element().is_real()) return scalar_operand(argument, use);
+  }
   const nb::handle object = array_for(argument);
   if (!object) return scalar_operand(argument, use);
   if (numpy::has_masked_entries(object)) {
@@ -227,6 +247,7 @@ Operand Call::operand(Argument argument, Use use) {
 }
 
 Operand Call::unboxed_operand(Argument argument, const Array& array, Use use) {
+  if (array.is_tensor && !first_ && torch::has_dtype(element())) returns_tensors_ = true;
   if (array.element.is_real() && element().is_real()) return scalar_at(array.view);
   return scalar_operand({argument.name, keep(read(argument, values_of))}, use);
 }
@@ -238,14 +259,16 @@ Operand Call::scalar_operand(Argument argument, Use use) {
   if (type.is_real()) {
     if (const std::optional<Scalar> number = read(argument, to_scalar)) return *number;
     const nb::object rare = read(argument, [&](nb::handle) { return rare_number(value, type); });
-    if (!rare) refuse_type(argument.name, value, {"an array or a real number"});
+    if (!rare)
+      refuse_type(argument.name, value, {"an array or a real number", advise_array(value)});
     return read({argument.name, rare}, to_scalar).value();
   }
-  if (use == Use::threshold) {
+  if (use == Use::threshold || use == Use::bound) {
     if (type.type.dtype() == DType::opaque) return 0;  // The library refuses the array.
     if (const auto ticks = numpy::ticks_of(value, type.numpy_dtype)) return *ticks;
     return read(argument, [&](nb::handle) {
-      return to_scalar(helpers::scalars("ticks", value, type.numpy_dtype)).value();
+      return to_scalar(helpers::scalars("ticks", value, type.numpy_dtype, use == Use::bound))
+          .value();
     });
   }
   if (PyLong_CheckExact(value.ptr()) && !nb::bool_(value)) return 0;
@@ -258,7 +281,13 @@ Operand Call::scalar_operand(Argument argument, Use use) {
 
 void Call::settle_among_peers() {
   std::vector<nb::handle> adopted_peers;
+  bool has_bytearray = false;
   for (std::size_t i = 0; i < peers_.size(); ++i) {
+    // Beside strings it is one value, so the other peers go first.
+    if (PyByteArray_CheckExact(peers_[i].ptr())) {
+      has_bytearray = true;
+      continue;
+    }
     try {
       const nb::handle array = array_for({nullptr, peers_[i]});
       if (array && rank_of(array) > 0) return settle(element_of(array));
@@ -269,6 +298,7 @@ void Call::settle_among_peers() {
       // The argument is refused again, and by name, when its turn comes.
     }
   }
+  if (has_bytearray) return settle(numpy::elements().u8);
   // Any other `out` is refused later.
   if (is_array(peers_out_)) return settle(element_of(peers_out_));
   settle(element_of_scalars(adopted_peers.empty() ? peers_ : adopted_peers));
@@ -293,7 +323,10 @@ nb::handle Call::array_for(Argument argument) {
 
 nb::handle Call::mask_array_for(Argument argument) {
   const nb::handle object = argument.object;
-  if (is_list(object)) return keep(read(argument, numpy::as_bools));
+  if (is_list(object)) {
+    read(argument, [](nb::handle list) { require_plain_items(list, /*is_mask=*/true); });
+    return keep(read(argument, numpy::as_bools));
+  }
   if (numpy::is_scalar(object) || PyLong_Check(object.ptr())) return converted(argument).object;
   if (PyBytes_Check(object.ptr())) {
     refuse_type(argument.name, object,
@@ -341,19 +374,24 @@ Array Call::borrow_writable(Argument argument) {
   return array;
 }
 
-Array Call::borrow_small(Argument argument, nb::handle list_dtype, const char* needed) {
+View Call::borrow_small(Argument argument, nb::handle list_dtype, bool of_floats) {
   const nb::handle given = argument.object;
   nb::handle object = array_for(argument);
-  if (!object && is_list(given)) object = converted(argument, list_dtype).object;
-  if (!object && (numpy::is_scalar(given) || PyLong_Check(given.ptr()))) {
-    object = converted(argument).object;
+  if (!object && is_list(given)) {
+    read(argument, [](nb::handle list) { require_plain_items(list, /*is_mask=*/false); });
+    object = converted(argument, list_dtype).object;
   }
+  if (!object && PyLong_Check(given.ptr())) object = converted(argument, list_dtype).object;
+  if (!object && numpy::is_scalar(given)) object = converted(argument).object;
   if (!object && PyBytes_Check(given.ptr())) object = adopted(argument);
   if (!object) refuse_type(argument.name, given, {"an array or a list"});
   if (numpy::has_masked_entries(object) && rank_of(object) == 0) refuse_masked(argument.name);
-  Array array = borrow({argument.name, object});
-  require_real(argument, array, needed);
-  return array;
+  const Array array = borrow({argument.name, object});
+  require_real(argument, array, of_floats ? "a float dtype" : "an integer dtype");
+  if (is_float(array.element) != of_floats && !wrong_kind_) {
+    wrong_kind_ = {argument.name, given, array.element, false};
+  }
+  return array.view;
 }
 
 Argument Call::converted(Argument argument, nb::handle dtype) {
@@ -386,7 +424,7 @@ void Call::share_dtype(Argument argument, const Array& array, bool is_output) {
 
 std::string Call::advice() const {
   if (!misfit_) return first_ ? advise_byte_order(*first_) : "";
-  if (first_ && !is_required_) return advise_casts(*first_, *misfit_);
+  if (first_ && !is_required_ && !misfit_->object.is(fill_)) return advise_casts(*first_, *misfit_);
   return misfit_->is_output ? "" : advise_cast(*misfit_, element());
 }
 
@@ -407,6 +445,17 @@ void Call::raise(detail::Fault fault) {
   if (misfit_) wording_.elements.push_back(misfit_->element);
   if (fault.kind == Error::Kind::dtype && fault.call != nullptr && wording_.is_about_data(fault)) {
     fault.advice = advice();
+  }
+  if (fault.kind == Error::Kind::dtype && wrong_kind_ && fault.argument.text != nullptr &&
+      std::string_view(fault.argument.text) == wrong_kind_->name.text) {
+    const numpy::Elements& to = numpy::elements();
+    fault.advice = advise_cast(*wrong_kind_, is_float(wrong_kind_->element) ? to.i64 : to.f64);
+  }
+  // The library saw an infinity in place of a time that lies beyond the range.
+  if (element_ && element_->type == DType::time64 &&
+      wording_.text(fault.got).find("inf, but") != std::string::npos) {
+    fault.got = {"is a time that ", element_->type, " cannot hold, and could be the result"};
+    fault.needed.clear();
   }
   python::raise(fault.kind == Error::Kind::value ? PyExc_ValueError : PyExc_TypeError, function_,
                 wording_.reason(fault));

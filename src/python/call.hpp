@@ -139,8 +139,11 @@ class Call {
   // Smaller calls take a few microseconds, and waiting to get the GIL back can take far longer.
   static constexpr double release_gil_bytes = 128 << 10;
 
-  enum class Use { input, fill, threshold };
+  enum class Use { input, bound, fill, threshold };
 
+  friend Operand read_bound(Call& call, Argument item, std::size_t index);
+
+  Operand item_operand(Argument item, std::size_t index, Use use);
   Operand operand(Argument argument, Use use);
   Operand unboxed_operand(Argument argument, const Array& array, Use use);
   Operand scalar_operand(Argument argument, Use use);
@@ -154,7 +157,7 @@ class Call {
 
   Array borrow(Argument argument);
   Array borrow_writable(Argument argument);
-  Array borrow_small(Argument argument, nb::handle list_dtype, const char* needed);
+  View borrow_small(Argument argument, nb::handle list_dtype, bool of_floats);
 
   void settle_among_peers();
   void settle(const Element& element);
@@ -172,6 +175,9 @@ class Call {
   std::optional<torch::Mode> torch_mode_;
   // The first data array of the call's dtype, and the first of any other.
   std::optional<Typed> first_, misfit_;
+  // The first of the arrays that hold floats in place of integers, or the reverse.
+  std::optional<Typed> wrong_kind_;
+  nb::handle fill_;
   std::span<const nb::handle> peers_;
   nb::handle peers_out_;
   std::pair<nb::handle, nb::handle> last_adopted_;
@@ -180,5 +186,9 @@ class Call {
   std::vector<nb::object> temporaries_;
   std::vector<nb::handle> written_tensors_;
 };
+
+/// `call.input(item, index)` for a minimum or a maximum. A time is read as a threshold is, so it
+/// may lie beyond the range of the dtype, and a number is no date.
+Operand read_bound(Call& call, Argument item, std::size_t index);
 
 }  // namespace lanewise::python

@@ -10,17 +10,24 @@
 namespace lanewise::python {
 namespace {
 
-Scalar to_exact_integer(nb::handle integer) {
+std::optional<Scalar> to_exact_integer(nb::handle integer) {
   if (std::int64_t value = 0; nb::try_cast(integer, value)) return value;
   if (std::uint64_t value = 0; nb::try_cast(integer, value)) return value;
-  refuse(unnamed, {"is an integer of more than 64 bits; pass it as a float"});
+  return std::nullopt;
+}
+
+void require_readable(nb::handle array) {
+  if (torch::is_tensor(array)) torch::require_readable(array);
+  if (numpy::has_masked_entries(array)) refuse_masked(unnamed);
 }
 
 // The scalar in an array of rank 0, of any library. Any other object is returned as it is.
 nb::object unboxed(nb::handle object) {
   if (is_atom(object)) return nb::borrow(object);
   const nb::object array = is_array(object) ? nb::borrow(object) : adopt(object);
-  return array && rank_of(array) == 0 ? values_of(array) : nb::borrow(object);
+  if (array && rank_of(array) == 0) return values_of(array);
+  if (array) require_readable(array);  // An array of one element may still convert to a number.
+  return nb::borrow(object);
 }
 
 }  // namespace
@@ -56,10 +63,25 @@ int rank_of(nb::handle array) {
 }
 
 nb::object values_of(nb::handle array) {
-  if (!numpy::is_array(array)) return torch::values_of(array);
-  if (rank_of(array) > 0) return array.attr("tolist")();
-  if (numpy::has_masked_entries(array)) refuse_masked(unnamed);
-  return numpy::item_of(array);
+  require_readable(array);
+  const bool is_item = numpy::is_array(array) && rank_of(array) == 0;
+  return is_item ? numpy::item_of(array) : array.attr("tolist")();
+}
+
+void require_plain_items(nb::handle list, bool is_mask, int depth) {
+  if (PyRange_Check(list.ptr())) return;
+  if (depth == max_rank) refuse(unnamed, {"has more than ", max_rank, " axes"});
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(list.ptr()); ++i) {
+    const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(list.ptr(), i));
+    if (is_atom(item)) continue;
+    if (item.is_none()) {
+      if (!is_mask) refuse(unnamed, {"holds None, which is no value"});
+    } else if (is_list(item)) {
+      require_plain_items(item, is_mask, depth + 1);
+    } else if (const nb::object array = is_array(item) ? item : adopt(item, is_mask)) {
+      require_readable(array);
+    }
+  }
 }
 
 std::optional<Scalar> to_scalar(nb::handle object) {

@@ -46,7 +46,11 @@ int rank_of(nb::handle array);
 /// The entries as a list, or at rank 0 as a Python or NumPy scalar.
 nb::object values_of(nb::handle array);
 
-/// The value of a Python or NumPy bool, integer or float.
+/// Refuses the items of a list that NumPy would convert in silence: missing values, and tensors
+/// that autograd or a tracer follows.
+void require_plain_items(nb::handle list, bool is_mask, int depth = 0);
+
+/// The value of a Python or NumPy bool, integer or float, of up to 64 bits.
 std::optional<Scalar> to_scalar(nb::handle object);
 
 std::int64_t to_integer(nb::handle object);

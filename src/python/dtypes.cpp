@@ -98,6 +98,12 @@ std::string advise_casts(const Typed& first, const Typed& other) {
            detail::Wording().argument(other.name) + ", or " + cast_of(first, other.element);
   }
   const Element common = native(promoted(first.element, other.element).value_or(first.element));
+  // Only a float spans both uint64 and a signed integer, and it would round large values.
+  if (category_of(native(first.element)) == 1 && category_of(native(other.element)) == 1 &&
+      category_of(common) == 2) {
+    return advise_cast(other, first.element) + " or " + cast_of(first, other.element) +
+           ", whichever holds the values";
+  }
   if (is_same(first.element, common)) return advise_cast(other, common);
   if (is_same(other.element, common)) return advise_cast(first, common);
   return advise_cast(first, common) + " and " + cast_of(other, common);

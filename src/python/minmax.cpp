@@ -14,12 +14,15 @@ namespace {
 /// A list of arrays and scalars.
 class Inputs {
  public:
-  Inputs(Call& call, std::span<const nb::handle> items, nb::handle out) {
+  Inputs(Call& call, std::span<const nb::handle> items, nb::handle out, bool are_bounds) {
     if (items.empty()) refuse("inputs", {"is empty"}, {"at least one input"});
     call.take_dtype_from(items, out);
     operands.reserve(items.size());
     for (const nb::handle item : items) {
-      const Operand& input = operands.emplace_back(call.input({"inputs", item}, operands.size()));
+      const Argument argument{"inputs", item};
+      const std::size_t index = operands.size();
+      const Operand& input = operands.emplace_back(are_bounds ? read_bound(call, argument, index)
+                                                              : call.input(argument, index));
       if (shape_of(input) != shape) shape = broadcast(shape, shape_of(input));
     }
   }
@@ -66,7 +69,7 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
   const bool with_winner = read({"return_winner", return_winner}, to_flag);
   const auto outs = outputs_of(call, with_winner ? out : nb::handle(Py_None), 2);
   const nb::handle values = with_winner ? outs(0) : out;
-  Inputs given(call, items, values);
+  Inputs given(call, items, values, /*are_bounds=*/true);
 
   MinMaxOptions options;
   options.nan = read({"nan", nan}, to_enum<Nan>);
@@ -90,8 +93,8 @@ nb::object extremum(Call& call, nb::handle inputs, nb::handle nan, nb::handle re
 
 nb::object choose(Call& call, nb::handle winner, nb::handle inputs, nb::handle out) {
   const View winners = call.integers({"winner", winner});
-  const Inputs given(call, items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]"),
-                     out);
+  const Inputs given(call, items_of(call, {"inputs", inputs}, "a list or tuple, as in [a, b]"), out,
+                     /*are_bounds=*/false);
   const auto result = call.output({"out", out}, broadcast(given.shape, winners.shape()));
   return call.run(result, [&] { lanewise::choose(winners, given.operands, result.target); });
 }

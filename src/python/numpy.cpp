@@ -133,6 +133,10 @@ bool is_array(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_scalar(nb::handle object) { return PyArray_IsScalar(object.ptr(), Generic); }
 
+bool holds_objects(nb::handle object) {
+  return is_array(object) && PyArray_TYPE(array_of(object)) == NPY_OBJECT;
+}
+
 Array borrow(nb::handle array) {
   PyArrayObject* const source = array_of(array);
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(source));
@@ -248,10 +252,14 @@ nb::object store_plainly(nb::handle value, nb::handle dtype) {
 }
 
 nb::object as_bools(nb::handle list) {
-  const nb::object items = as_array(list);
+  nb::object items = as_array(list);
+  if (holds_objects(items)) items = helpers::arrays("adopt", items, /*is_mask=*/true);
   nb::object bools = as_array(items, elements().boolean.numpy_dtype);
   if (!bools.is(items) && !bools.attr("tolist")().equal(items.attr("tolist")())) {
-    refuse(unnamed, {"holds values other than 0 and 1"}, {"a bool for each entry, not indices"});
+    refuse(unnamed, {"holds values other than 0 and 1"},
+           {"a bool for each entry, not indices",
+            PyArray_ISFLOAT(array_of(items)) ? "; for an additive mask pass np.array(mask) == 0"
+                                             : ""});
   }
   return bools;
 }

@@ -12,6 +12,8 @@ void load_api();
 
 bool is_array(nb::handle object);
 bool is_scalar(nb::handle object);
+/// Whether it is an array of dtype `object`.
+bool holds_objects(nb::handle object);
 Array borrow(nb::handle array);
 void* data_of(nb::handle array);
 int rank_of(nb::handle array);
@@ -53,7 +55,7 @@ nb::object as_array(nb::handle object, nb::handle dtype = {});
 /// The value as an array of rank 0, if it plainly fits: a NumPy scalar of that very dtype, a string
 /// that is short enough, or a number that no complex dtype overflows on. Otherwise null.
 nb::object store_plainly(nb::handle value, nb::handle dtype);
-/// A list of bools, or of zeros and ones, as an array of bools.
+/// A list of bools and None, or of zeros and ones, as an array of bools.
 nb::object as_bools(nb::handle list);
 /// An array on the memory of a buffer: its bytes if it is flat, and else its own rows and items.
 nb::object from_buffer(nb::handle object);

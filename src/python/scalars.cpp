@@ -50,7 +50,8 @@ Scalar scalar_at(const View& view) {
 }
 
 nb::object rare_number(nb::handle value, const Element& element) {
-  nb::object number = helpers::scalars("real", value, element.type.dtype() <= DType::u64);
+  const DType dtype = element.type.dtype();
+  nb::object number = helpers::scalars("real", value, dtype <= DType::u64, dtype == DType::f64);
   return number.is_none() ? nb::object() : number;
 }
 

@@ -1,10 +1,12 @@
 #include "torch.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "dtypes.hpp"
 #include "helpers.hpp"
 #include "numpy.hpp"
 
@@ -92,10 +94,14 @@ bool is_instance(nb::handle object, const char* type_name, nb::object Api::*type
   return api->elements.emplace_back(nb::borrow(dtype), element).second;
 }
 
-void require_plain_values(nb::handle tensor, const Element& element) {
+void require_no_grad(nb::handle tensor) {
   if (is_true(api->requires_grad.of(tensor))) {
     refuse(unnamed, {"requires grad, but autograd cannot follow this call; pass tensor.detach()"});
   }
+}
+
+void require_plain_values(nb::handle tensor, const Element& element) {
+  require_no_grad(tensor);
   if (!is_true(api->is_cpu.of(tensor))) {
     refuse(unnamed, {"is on ", nb::str(nb::getattr(tensor, "device")).c_str()},
            {"to be on the CPU; pass tensor.cpu()"});
@@ -181,11 +187,17 @@ Element element_of_tensor(nb::handle tensor) { return element_of_dtype(api->dtyp
 
 int rank_of(nb::handle tensor) { return nb::cast<int>(api->ndim.of(tensor)); }
 
-nb::object values_of(nb::handle tensor) {
-  check_mode();
+bool has_dtype(const Element& element) {
+  return std::ranges::any_of(api->elements,
+                             [&](const auto& known) { return is_same(known.second, element); });
+}
+
+void require_readable(nb::handle tensor) {
+  const Mode mode = check_mode();
+  require_no_grad(tensor);
   // PyTorch itself would read past a storage that was freed.
   if (is_true(api->is_cpu.of(tensor))) view_of(tensor, element_of_tensor(tensor).type);
-  return tensor.attr("tolist")();
+  if (mode.has_tangents) helpers::tensors("require_no_tangent", tensor);
 }
 
 Mode check_mode() {

@@ -12,8 +12,11 @@ bool is_dtype(nb::handle object);
 Element element_of_dtype(nb::handle dtype);
 Element element_of_tensor(nb::handle tensor);
 int rank_of(nb::handle tensor);
-/// `tensor.tolist()`, for an option, which may be on any device.
-nb::object values_of(nb::handle tensor);
+/// Whether a tensor can have this dtype.
+bool has_dtype(const Element& element);
+/// The checks of `check_mode` and `borrow` for a tensor that PyTorch itself is to read, such as an
+/// option. It may be on any device.
+void require_readable(nb::handle tensor);
 
 /// What PyTorch is doing around a call.
 struct Mode {

@@ -10,6 +10,10 @@ def adopt(source: Any, is_mask: bool) -> NDArray[Any] | None:
     """`source` as an array, on the same memory where that can be. None if it is no array."""
     if not _is_array_like(source):
         return None
+    if hasattr(type(source), "__dask_graph__") and source.__dask_graph__() is not None:
+        source = source.compute()  # Its `__array__` would drop the mask of a `numpy.ma` array.
+    if not is_mask:
+        _require_one_dtype(source)
     if _has_missing(source):
         if not is_mask:
             raise ValueError(
@@ -60,35 +64,72 @@ def _to_numpy(source: Any) -> NDArray[Any]:
         raise TypeError(f"is a DLPack array that NumPy cannot read: {error}") from error
 
 
-def _has_missing(source: Any) -> bool:
-    """Whether there are nulls, which NumPy would turn into NaN, NaT or objects."""
+def _columns(source: Any) -> list[Any]:
+    """Those of a frame or a table, which NumPy would stack. Anything else has none."""
     # Attributes are looked up on the class, since pandas offers an object's labels as attributes.
     kind = type(source)
     if hasattr(kind, "get_columns"):  # a Polars frame
-        return any(map(_has_missing, source.get_columns()))
+        return list(source.get_columns())
     if hasattr(kind, "column_names"):  # an Arrow table or batch
-        return any(map(_has_missing, source.columns))
+        return list(source.columns)
     if hasattr(kind, "iterrows"):  # a pandas frame
-        return any(_has_missing(column) for _, column in source.items())
-    if callable(getattr(kind, "null_count", None)):  # a Polars series
+        return [column for _, column in source.items()]
+    if hasattr(kind, "null_count") and hasattr(getattr(source, "dtype", None), "fields"):
+        return _columns(source.struct.unnest())  # a Polars series of structs
+    return []
+
+
+def _dtype_of(column: Any) -> Any:
+    kind = type(column)
+    return column.dtype if hasattr(kind, "dtype") else getattr(column, "type", None)
+
+
+def _require_one_dtype(source: Any) -> None:
+    dtypes = [_dtype_of(column) for column in _columns(source)]
+    for dtype in dtypes:
+        if dtype != dtypes[0]:
+            cast = "astype" if hasattr(type(source), "astype") else "cast"
+            raise TypeError(
+                f"has columns of {dtypes[0]} and of {dtype}, but needs one dtype; "
+                f"pass one column at a time, or give them one dtype with its {cast}()"
+            )
+
+
+def _has_missing(source: Any) -> bool:
+    """Whether there are nulls, which NumPy would turn into NaN, NaT or objects."""
+    kind = type(source)
+    if columns := _columns(source):
+        return any(map(_has_missing, columns))
+    if hasattr(kind, "null_count") and hasattr(kind, "dtype"):  # a Polars series
         if source.null_count() or not source.dtype.is_nested() or source.is_empty():
             return bool(source.null_count())
-        is_struct = hasattr(source.dtype, "fields")
-        return _has_missing(source.struct.unnest() if is_struct else source.explode())
-    if hasattr(kind, "null_count"):  # an Arrow array, whose nulls may also be in its dictionary
-        is_encoded = hasattr(getattr(source, "type", None), "index_type")
-        return bool((source.cast(source.type.value_type) if is_encoded else source).null_count)
-    # In pandas and xarray only an extension dtype has nulls. With NumPy's dtypes, NaN is a value.
-    if hasattr(getattr(source, "dtype", None), "na_value"):
+        return _has_missing(source.explode())
+    if hasattr(kind, "null_count") and hasattr(kind, "type"):
+        return _has_arrow_nulls(source)
+    # In pandas and xarray only an extension dtype has nulls. With NumPy's dtypes, NaN is a value,
+    # and `Series.array` merely wraps one of those.
+    dtype = getattr(source, "dtype", None)
+    if hasattr(dtype, "na_value") and type(dtype).__name__ not in ("NumpyEADtype", "PandasDtype"):
         return bool((source.isna() if hasattr(kind, "isna") else source.isnull()).any())
     return False
+
+
+def _has_arrow_nulls(array: Any) -> bool:
+    """The `null_count` of an encoded array leaves out the nulls among its values."""
+    if hasattr(array, "chunks"):
+        return any(map(_has_arrow_nulls, array.chunks))
+    if hasattr(array, "storage"):
+        return _has_arrow_nulls(array.storage)
+    if hasattr(array, "run_ends"):
+        runs = array.find_physical_offset(), array.find_physical_length()
+        return _has_arrow_nulls(array.values.slice(*runs))
+    return bool((array.dictionary_decode() if hasattr(array, "indices") else array).null_count)
 
 
 def _without_missing(mask: Any) -> Any:
     """The mask with False for its nulls, as SQL's WHERE reads them."""
     kind = type(mask)
-    dtype = mask.dtype if hasattr(kind, "dtype") else mask.type if hasattr(kind, "type") else None
-    if str(dtype).lower() in ("bool", "boolean", "bool[pyarrow]"):
+    if str(_dtype_of(mask)).lower() in ("bool", "boolean", "bool[pyarrow]"):
         return mask.fill_null(False) if hasattr(kind, "fill_null") else mask.fillna(False)
     array = _to_numpy(mask)
     if array.dtype != object:

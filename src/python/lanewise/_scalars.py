@@ -10,17 +10,29 @@ import math
 import numbers
 import sys
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 _NAT = np.iinfo(np.int64).min
+# The length of each unit of time, in months or else in attoseconds.
+_MONTHS = {"Y": 12, "M": 1}
+_LENGTHS = (
+    _MONTHS
+    | {unit: n * 10**18 for unit, n in {"W": 604800, "D": 86400, "h": 3600, "m": 60}.items()}
+    | {unit: 1000**n for n, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])}
+)
+# The calendar repeats after 400 years.
+_CYCLE_MONTHS, _CYCLE_DAYS = 4800, 146097
 
 
-def real(value: Any, for_integers: bool) -> Any:
+def real(value: Any, for_integers: bool, for_float64: bool = True) -> Any:
     """A rare kind of real number, such as a `longdouble`, as Python's. Otherwise None."""
     value = _unwrapped(value)
+    if isinstance(value, int) and not _NAT <= value < 2**64:
+        return float(value) if for_float64 else _rounded_to_odd(value)
     if not isinstance(value, np.longdouble):
         return value if isinstance(value, int | float) else None
     if abs(value) < 2.0**64 and value != 0 and value == int(value):
@@ -41,10 +53,11 @@ def stored(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.names is not None:
         return _struct(value, dtype)
     if dtype.kind in "mM":
-        result, is_exact = _time(value, dtype)
-        if not is_exact:
-            raise ValueError(f"is {value}, which {dtype} cannot hold exactly")
-        return result
+        count = None if value is None else _exact_ticks(value, dtype)
+        if count is not None and not _is_tick(count):
+            raise _inexact(value, dtype)
+        native = dtype.newbyteorder("=")
+        return np.array(_NAT if count is None else int(count), "i8").view(native).astype(dtype)
     if issubclass(dtype.type, np.flexible):
         return _text(value, dtype)
     if isinstance(value, str) and dtype.kind in "fc":
@@ -66,20 +79,21 @@ def stored_for_torch(value: Any, dtype: Any) -> NDArray[Any]:
     return np.zeros((), f"u{dtype.itemsize}")
 
 
-def ticks(value: Any, dtype: np.dtype[Any]) -> float:
-    """The number that compares with the ticks of `dtype` as `value` does with its times."""
-    value = _unwrapped(value)
-    if dtype.kind == "M" and isinstance(value, int):
-        raise TypeError(f"got {value}, needs a date, such as np.datetime64('2030-01-31')")
-    result, is_exact = _time(value, dtype)
-    count = int(result.view(np.int64))
-    if is_exact:
-        return math.nan if count == _NAT else count
-    # Between two ticks, any fraction compares as the value does.
-    given = _as_time(value, dtype)
-    if abs(count) < 2**52 and np.can_cast(dtype, given.dtype) and result < given < result + 1:
-        return count + 0.5
-    raise ValueError(f"is {value}, which {dtype} cannot hold exactly")
+def ticks(value: Any, dtype: np.dtype[Any], is_bound: bool) -> float:
+    """The number that compares with the ticks of `dtype` as `value` does with its times.
+
+    A bound of a minimum or a maximum may become the result, so it cannot lie between two ticks.
+    """
+    count = _ticks_to_compare(value, dtype)
+    if count is None:
+        return math.nan
+    if _is_tick(count):
+        return int(count)
+    if abs(count) > ~_NAT:
+        return math.inf if count > 0 else -math.inf
+    if is_bound or abs(count) >= 2**52:
+        raise ValueError(f"{_inexact(value, dtype)}; round it to that unit")
+    return math.floor(count) + 0.5  # Between two ticks, any fraction compares as the value does.
 
 
 def members(values: Any, dtype: Any) -> Any:
@@ -93,8 +107,9 @@ def members(values: Any, dtype: Any) -> Any:
     else:
         raise _wrong_type(values, "an array, a list or a set")
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":
-        counts = (ticks(item, dtype) for item in items)
-        return np.array([count for count in counts if isinstance(count, int)], "i8").view(dtype)
+        counts = (_ticks_to_compare(item, dtype) for item in items)
+        held = [int(count) for count in counts if count is not None and _is_tick(count)]
+        return np.array(held, "i8").view(dtype)
     items = [item if type(item) in (int, float) else _real_item(item) for item in items]
     if not isinstance(dtype, np.dtype):
         return sys.modules["torch"].tensor(items, dtype=dtype, device="cpu")
@@ -103,6 +118,14 @@ def members(values: Any, dtype: Any) -> Any:
         items = [int(item) for item in items if low <= item <= high and item == int(item)]
     with np.errstate(over="ignore"):
         return np.array(items, dtype)
+
+
+def _rounded_to_odd(value: int) -> float:
+    """A float that rounds to a narrower one as `value` would, and is no integer of 64 bits."""
+    magnitude = min(abs(value), 2**1023)
+    step = 1 << magnitude.bit_length() - 53
+    steps, rest = divmod(magnitude, step)
+    return float((steps | bool(rest)) * (step if value > 0 else -step))
 
 
 def _real_item(item: Any) -> Any:
@@ -118,6 +141,8 @@ def _unwrapped(value: Any) -> Any:
         if np.ma.is_masked(value):
             raise ValueError("is masked, so it has no value")
         value = value[()] if value.ndim == 0 else [*value]
+    if isinstance(value, bytearray):
+        return bytes(value)
     if hasattr(value, "as_py"):  # Arrow
         value = value.as_py()
     if isinstance(value, datetime.date | datetime.timedelta) and hasattr(value, "to_numpy"):
@@ -140,6 +165,10 @@ def _require_number(value: Any, dtype: Any) -> None:
 
 def _overflow(value: Any, dtype: Any) -> ValueError:
     return ValueError(f"is {value!s}, which overflows {dtype}; it needs to be nearer to 0")
+
+
+def _inexact(value: Any, dtype: Any) -> ValueError:
+    return ValueError(f"is {value}, which {dtype} cannot hold exactly")
 
 
 def _number(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -219,46 +248,78 @@ def _struct(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
         raise ValueError(f"has {len(fields)} fields, needs {len(names)} for {dtype}")
     result = np.zeros((), dtype)
     for name, field in zip(names, fields, strict=True):
-        result[name] = stored(field, dtype[name].base)
+        base = dtype[name].base
+        result[name] = stored(math.nan if field is None and base.kind in "fc" else field, base)
     return result
 
 
-def _as_time(value: Any, dtype: np.dtype[Any]) -> Any:
-    """`value` as a NumPy time in its own unit. An integer counts ticks of `dtype`."""
+def _is_tick(count: Fraction) -> bool:
+    return count.denominator == 1 and abs(count) <= ~_NAT
+
+
+def _ticks_to_compare(value: Any, dtype: np.dtype[Any]) -> Fraction | None:
+    value = _unwrapped(value)
+    if dtype.kind == "M" and isinstance(value, int | float) and value == value:
+        raise TypeError(f"got {value}, needs a date, such as np.datetime64('2030-01-31')")
+    return _exact_ticks(value, dtype)
+
+
+def _exact_ticks(value: Any, dtype: np.dtype[Any]) -> Fraction | None:
+    """`value` in ticks of `dtype`, or None for NaT. NumPy's own casts wrap around."""
+    given = _count_and_unit(value, dtype)
+    if given is None:
+        return None
+    count, unit = Fraction(given[0]), given[1]
+    if unit == "generic":
+        return count
+    wanted, step = np.datetime_data(dtype)
+    needs_calendar = (unit in _MONTHS) != (wanted in _MONTHS)
+    if wanted == "generic" or (needs_calendar and dtype.kind == "m"):
+        raise ValueError(f"is {value}, whose unit does not convert to that of {dtype}")
+    length = count * _LENGTHS[unit]
+    if needs_calendar and unit in _MONTHS:
+        length = Fraction(_first_day(int(length)) * _LENGTHS["D"])
+    elif needs_calendar:
+        length = _months(length / _LENGTHS["D"])
+    return length / (_LENGTHS[wanted] * step)
+
+
+def _first_day(month: int) -> int:
+    cycles, month = divmod(month, _CYCLE_MONTHS)
+    return cycles * _CYCLE_DAYS + int(np.datetime64(month, "M").astype("M8[D]").astype("i8"))
+
+
+def _months(days: Fraction) -> Fraction:
+    """Both count from 1970. Any time after the start of a month is half way through it."""
+    cycles, day = divmod(math.floor(days), _CYCLE_DAYS)
+    month = cycles * _CYCLE_MONTHS + int(np.datetime64(day, "D").astype("M8[M]").astype("i8"))
+    return month + Fraction(days != _first_day(month), 2)
+
+
+def _count_and_unit(value: Any, dtype: np.dtype[Any]) -> tuple[int, str] | None:
+    """`value` in its own unit, or None for NaT. An integer has the generic unit."""
     make: Any = dtype.type
     is_date = dtype.kind == "M"
     if isinstance(value, np.datetime64 | np.timedelta64):
         if np.isnat(value):
-            return np.array(_NAT).view(dtype)
+            return None
         if value.dtype.kind == dtype.kind:
-            return value
-    elif isinstance(value, float) and math.isnan(value):
-        return np.array(_NAT).view(dtype)
+            unit, step = np.datetime_data(value.dtype)
+            return int(value.astype("i8")) * step, unit
+    elif isinstance(value, int | float) and (value != value or value == _NAT):
+        return None
     elif isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
-        return np.array(int(value), np.int64).view(dtype)
+        return int(value), "generic"
     elif isinstance(value, str | bytes) and not is_date:
-        return np.array(value, dtype)
+        return _count_and_unit(np.array(value, dtype)[()], dtype)
     elif isinstance(value, str | bytes):
         time = make(value)
         # Many digits choose a fine unit, whose range may be too short.
         if np.isnat(time) or time.astype("M8[D]") == make(value, "D"):
-            return _as_time(time, dtype)
+            return _count_and_unit(time, dtype)
         raise _overflow(value, time.dtype)
-    elif isinstance(value, datetime.date if is_date else datetime.timedelta):
-        time = make(value)
-        if is_date or time.item() == value:
-            return time
-        raise _overflow(value, time.dtype)
+    elif isinstance(value, datetime.date) and is_date:
+        return _count_and_unit(make(value), dtype)
+    elif isinstance(value, datetime.timedelta) and not is_date:
+        return value // datetime.timedelta(microseconds=1), "us"
     raise _wrong_type(value, f"a {'date' if is_date else 'duration'} for {dtype}")
-
-
-def _time(value: Any, dtype: np.dtype[Any]) -> tuple[NDArray[Any], bool]:
-    """`value` in the unit of `dtype`, and whether it reads back as it was given."""
-    native = dtype.newbyteorder("=")
-    given = np.array(_as_time(value, native))
-    if not np.can_cast(given.dtype, native, "same_kind"):
-        raise ValueError(f"is {value}, whose unit does not convert to that of {dtype}")
-    if np.datetime_data(given.dtype)[0] == "generic":
-        return given.view(native).astype(dtype), True
-    result = given.astype(dtype)
-    return result, result.astype(given.dtype).tobytes() == given.tobytes()
