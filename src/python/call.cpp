@@ -454,7 +454,8 @@ void Call::raise(detail::Fault fault) {
   // The library saw an infinity in place of a time that lies beyond the range.
   if (element_ && element_->type == DType::time64 &&
       wording_.text(fault.got).find("inf, but") != std::string::npos) {
-    fault.got = {"is a time that ", element_->type, " cannot hold, and could be the result"};
+    fault.got = {std::string("is a time that "), element_->type,
+                 std::string(" cannot hold, and could be the result")};
     fault.needed.clear();
   }
   python::raise(fault.kind == Error::Kind::value ? PyExc_ValueError : PyExc_TypeError, function_,
