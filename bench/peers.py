@@ -22,6 +22,7 @@ import arro3.core
 import cv2
 import numba
 import numpy as np
+import peer_tokens
 import polars as pl
 import pyarrow as pa
 import torch
@@ -321,7 +322,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         pattern = re.compile(options.filter)
     except re.error as error:
         parser.error(f"--filter is {options.filter!r}, which is not a regular expression: {error}")
-    rows = [row for row in all_rows() if pattern.search(row.name)]
+    rows = [row for row in (*all_rows(), *peer_tokens.rows()) if pattern.search(row.name)]
     if not rows:
         parser.error(f"no row matches {options.filter!r}; --list names them all")
     if options.list:

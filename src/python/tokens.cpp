@@ -9,10 +9,18 @@ namespace {
 /// `x` without its last axis.
 Shape rows_of(const View& x) { return replace_axes(x.shape(), std::max(x.rank() - 1, 0), 1, {}); }
 
+/// NumPy and PyTorch take an axis where these calls take their mask, and 0 or 1 would pass for one.
+std::optional<Mask> mask_of(Call& call, nb::handle mask) {
+  if (is_atom(mask) && !PyBool_Check(mask.ptr()) && PyIndex_Check(mask.ptr()) != 0) {
+    refuse_type("mask", mask, {"Bits, an array or a list; the axis is always the last"});
+  }
+  return call.optional(&Call::mask, {"mask", mask});
+}
+
 SoftmaxOptions softmax_options(Call& call, nb::handle mask, nb::handle scale, nb::handle left,
                                nb::handle right, nb::handle offset, nb::handle starts,
                                nb::handle lengths) {
-  SoftmaxOptions options{.mask = call.optional(&Call::mask, {"mask", mask}),
+  SoftmaxOptions options{.mask = mask_of(call, mask),
                          .scale = read({"scale", scale}, to_real),
                          .left = read_optional({"left", left}, to_integer),
                          .right = read_optional({"right", right}, to_integer),
@@ -47,8 +55,7 @@ nb::object normalize_grad(Call& call, nb::handle y, nb::handle grad, nb::handle 
 template <decltype(lanewise::argmax)& function>
 nb::object find_extreme(Call& call, nb::handle x, nb::handle mask, nb::handle nan, nb::handle out) {
   const View values = call.data({"x", x});
-  const ArgMaxOptions options{call.optional(&Call::mask, {"mask", mask}),
-                              read({"nan", nan}, to_enum<Nan>)};
+  const ArgMaxOptions options{mask_of(call, mask), read({"nan", nan}, to_enum<Nan>)};
   const auto result = call.output({"out", out}, rows_of(values), numpy::elements().i64);
   return call.run(result, [&] { function(values, result.target, options); });
 }
@@ -57,8 +64,7 @@ nb::object top_k(Call& call, nb::handle x, nb::handle k, nb::handle mask, nb::ha
                  nb::handle out) {
   const View source = call.data({"x", x});
   const std::int64_t count = read({"k", k}, to_integer);
-  const TopKOptions options{call.optional(&Call::mask, {"mask", mask}),
-                            read({"largest", largest}, to_flag)};
+  const TopKOptions options{mask_of(call, mask), read({"largest", largest}, to_flag)};
   const auto outs = outputs_of(call, out, 2);
   // The library refuses a `k` that is out of range.
   Shape shape = rows_of(source);
@@ -71,7 +77,7 @@ nb::object top_k(Call& call, nb::handle x, nb::handle k, nb::handle mask, nb::ha
 }
 
 nb::object apply_token_mask(Call& call, nb::handle logits, nb::handle bitmask, nb::handle rows) {
-  const MutableView scores = call.writable({"logits", logits});
+  const MutableView scores = call.writable_data({"logits", logits});
   const View allowed = call.integers({"bitmask", bitmask});
   const TokenMaskOptions options{call.optional(&Call::integers, {"rows", rows})};
   call.run([&] { lanewise::apply_token_mask(scores, allowed, options); });
@@ -84,17 +90,27 @@ Operand per_row(Call& call, Argument option) {
   return call.floats(option);
 }
 
-/// A filter that is None keeps its default, which turns it off.
+/// None stands for `off`, in a list too: each request of a batch sets only the filters it wants.
+Argument filter(Call& call, Argument option, int off) {
+  const auto number = [&](nb::handle given) -> nb::object {
+    return given.is_none() ? nb::int_(off) : nb::borrow(given);
+  };
+  // Python's small integers are never freed.
+  if (!is_list(option.object)) return {option.name, number(option.object)};
+  nb::list numbers;
+  for (const nb::handle item : option.object) numbers.append(number(item));
+  return {option.name, call.keep(std::move(numbers))};
+}
+
 template <class Options>
 Options filters(Call& call, nb::handle temperature, nb::handle top_k, nb::handle top_p,
                 nb::handle min_p, nb::handle mask, nb::handle bitmask) {
-  Options options{.temperature = per_row(call, {"temperature", temperature}),
-                  .mask = call.optional(&Call::mask, {"mask", mask}),
-                  .bitmask = call.optional(&Call::integers, {"bitmask", bitmask})};
-  if (!top_k.is_none()) options.top_k = call.integer_operand({"top_k", top_k});
-  if (!top_p.is_none()) options.top_p = per_row(call, {"top_p", top_p});
-  if (!min_p.is_none()) options.min_p = per_row(call, {"min_p", min_p});
-  return options;
+  return {.temperature = per_row(call, filter(call, {"temperature", temperature}, 1)),
+          .top_k = call.integer_operand(filter(call, {"top_k", top_k}, 0)),
+          .top_p = per_row(call, filter(call, {"top_p", top_p}, 1)),
+          .min_p = per_row(call, filter(call, {"min_p", min_p}, 0)),
+          .mask = mask_of(call, mask),
+          .bitmask = call.optional(&Call::integers, {"bitmask", bitmask})};
 }
 
 nb::object truncate(Call& call, nb::handle logits, nb::handle temperature, nb::handle top_k,
@@ -115,7 +131,7 @@ nb::object sample(Call& call, nb::handle logits, nb::handle uniform, nb::handle 
   auto options = filters<SampleOptions>(call, temperature, top_k, top_p, min_p, mask, bitmask);
   const bool with_log_prob = read({"return_log_prob", return_log_prob}, to_flag);
   const auto outs = outputs_of(call, with_log_prob ? out : nb::handle(Py_None), 2);
-  call.rename("tokens", "out");
+  if (!with_log_prob) call.rename("tokens", "out");
   auto result =
       call.output({"out", with_log_prob ? outs(0) : out}, rows_of(scores), numpy::elements().i64);
   if (with_log_prob) {
@@ -182,7 +198,7 @@ picks the rows to treat.)");
          R"(Return the logits over the temperature, with -inf for what the filters remove.
 
 `mask` and `bitmask` apply first, and then `top_k`, `top_p` and `min_p`, as in transformers.
-Each option is one number, or one for each row.)");
+Each option is one number, or one for each row. None turns it off, also in a list.)");
   define(module, "sample", sample, "logits"_a, "uniform"_a, "temperature"_a = 1.0,
          "top_k"_a = nb::none(), "top_p"_a = nb::none(), "min_p"_a = nb::none(),
          "mask"_a = nb::none(), nb::kw_only(), "bitmask"_a = nb::none(),

@@ -10,7 +10,7 @@ import pytest
 
 BENCH = Path(__file__).parents[2] / "bench"
 
-PEERS = ["arro3", "cv2", "numba", "polars", "pyarrow", "torch"]
+PEERS = ["arro3", "cv2", "numba", "polars", "pyarrow", "torch", "transformers"]
 
 pytestmark = pytest.mark.skipif(not all(map(find_spec, PEERS)), reason="a peer is not installed")
 
@@ -37,7 +37,7 @@ def timed():
 
 def test_every_spelling_gives_the_same_result():
     groups = set(lines(r"^(\w+)/\S+ +right$", output_of("--check")))
-    tuned = {"headline", "columns", "images", "tokens", "density"}
+    tuned = {"headline", "columns", "images", "tokens", "density", "decoding"}
     assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs"}
 
 
