@@ -77,6 +77,7 @@ nb::object top_k(Call& call, nb::handle x, nb::handle k, nb::handle mask, nb::ha
 }
 
 nb::object apply_token_mask(Call& call, nb::handle logits, nb::handle bitmask, nb::handle rows) {
+  call.data({"logits", logits});  // settles the dtype, by which an error names it
   const MutableView scores = call.writable_data({"logits", logits});
   const View allowed = call.integers({"bitmask", bitmask});
   const TokenMaskOptions options{call.optional(&Call::integers, {"rows", rows})};

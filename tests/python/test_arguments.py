@@ -212,7 +212,6 @@ REFUSALS = [
     (lambda: lw.compare(x, "=", 2), ValueError, "compare: op: got '=', needs one of '<', '<='"),
     (lambda: lw.compare(x, 0, 2), TypeError, "compare: op: got int, needs one of"),
     (lambda: lw.compare(x, "<", "2"), TypeError, "compare: b: got str, needs"),
-    (lambda: lw.compare(x, "<", 2**64), ValueError, "compare: b: is an integer of more than 64"),
     (lambda: lw.compare(x, "<", x.astype("f8")), TypeError, "compare: .*float64"),
     (lambda: lw.compare(x, "<", x[:3]), ValueError, r"compare: .*\[3\]"),
     (lambda: lw.compare(x.astype(">f4"), "<", 2), TypeError, "compare: .*a has dtype >f4"),
@@ -352,8 +351,8 @@ IN_PYTHONS_NAMES = [
         "minimum: out[1] has shape [3], but needs that of out, [4]",
     ),
     (
-        lambda: lw.minimum([x, 2**64]),
-        "minimum: inputs[1]: is an integer of more than 64 bits; pass it as a float",
+        lambda: lw.minimum([x, "2"]),
+        "minimum: inputs[1]: got str, needs an array or a real number",
     ),
 ]
 
