@@ -13,7 +13,9 @@ void tune(KernelTable& table, const Cpu& cpu) {
   Thresholds& thresholds = table.thresholds;
   // Prefetching a lone input helps on Ice Lake and on Zen 5. Prefetching two slows Zen 3 down.
   thresholds.prefetched_percent = cpu.is_amd ? 45 : 25;
-  thresholds.store_prefetch_bytes = 512;
+  // Zen 5 compresses from memory up to twice as fast if it prefetches the input, not the output.
+  thresholds.load_prefetch_bytes = cpu.is_amd ? 2048 : 0;
+  thresholds.store_prefetch_bytes = cpu.is_amd ? 0 : 512;
   // A word of narrow lanes is one or two shuffles, which cost less than picking from it.
   thresholds.sparse_compress[0] = {0, 0, 0};
   thresholds.sparse_compress[1] = {4, 0, 0};
