@@ -2,6 +2,7 @@
 
 // A tier's primitives.hpp names its xsimd architecture `Arch`, includes this file, and defines:
 //
+//   has_half_lanes                    whether it loads and stores f16 and bf16 as lanes of f32
 //   has_mask_registers                whether loads and stores can leave out lanes at no cost
 //   has_movemask                      whether one instruction turns conditions into bits
 //   has_stream_stores                 whether `stream_store` differs from any other store
@@ -22,7 +23,7 @@
 //   stream_store(to, vector)          an aligned store past the caches
 //   stream_fence()                    orders those stores before later ones
 //
-// A tier that uses the generic conversions of floats adds:
+// A tier with half lanes defines these, and any other only declares them:
 //
 //   load_f16(from), load_u16(from)       as many as a vector has 32-bit lanes, widened
 //   store_f16(to, x), store_u16(to, x)   their counterparts; floats round to nearest even

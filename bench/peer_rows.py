@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 import peer_images as images
+import peer_losses as losses
 import peer_spellings as spell
+import torch
 from peer_contest import ALIGNED, COMPILED, COMPOSED, NUMPY, TORCH, TUNED, Array, Contest
 
 import lanewise as lw
@@ -33,7 +35,7 @@ class Goal:
 
 MULTIPLES = (Goal((NUMPY, TORCH)), Goal((COMPOSED,)))
 LEVEL_WITH_ALL = Goal(TUNED, 0.95)
-# torch.compile takes seconds for each new shape, so it runs only in the headline.
+# torch.compile takes seconds for each new shape, so it runs only in a few groups.
 LEVEL = Goal(tuple(library for library in TUNED if library != COMPILED), 0.95)
 
 
@@ -183,6 +185,36 @@ def token_bitmasks() -> Iterator[Row]:
         yield Row(name, partial(build, percent), elements=vocabulary, family="tokens")
 
 
+def loss_jobs() -> Iterator[Row]:
+    text, image, small = (256, 50_257), (8, 21, 256, 256), (64, 1024)
+
+    def tokens(dtype: torch.dtype, d: Data) -> Contest:
+        return losses.cross_entropy(d.array(text), d.labels(*text)[0], dtype)
+
+    def pixels(d: Data) -> Contest:
+        labels = d.random.integers(0, image[1], (image[0], *image[2:]))
+        return losses.cross_entropy(d.array(image), labels)
+
+    def shares(d: Data) -> Array:
+        return d.random.dirichlet(np.ones(small[1]), small[0]).astype(np.float32)
+
+    for name, shape, build in (
+        ("vocabulary/f32", text, partial(tokens, torch.float32)),
+        ("vocabulary/bf16", text, partial(tokens, torch.bfloat16)),
+        ("segmentation", image, pixels),
+    ):
+        goals = (Goal((TORCH,), 3), Goal((COMPILED,), 3))
+        yield Row(f"losses/{name}", build, goals, int(np.prod(shape)))
+    jobs: dict[str, Callable[[Data], Contest]] = {
+        "probabilities": lambda d: losses.cross_entropy(d.array(small), shares(d)),
+        "softcap": lambda d: losses.softcap(d.array(small), d.labels(*small)[0]),
+        "bce_with_logits": lambda d: losses.bce_with_logits(d.array(small), shares(d)),
+        "kl_div": lambda d: losses.kl_div(d.array(small), shares(d)),
+    }
+    for name, job in jobs.items():
+        yield Row(f"losses/{name}", job, (LEVEL_WITH_ALL, *MULTIPLES))
+
+
 def densities() -> Iterator[Row]:
     def build(dtype: Any, percent: float | None, d: Data) -> Contest:
         masks = d.masks_in_runs() if percent is None else d.masks(N, percent / 100, WORD_TURNS)
@@ -329,7 +361,7 @@ def in_place() -> Iterator[Row]:
 
 
 def all_rows() -> list[Row]:
-    tuned = (headline, columns, image_jobs, token_bitmasks, densities)
+    tuned = (headline, columns, image_jobs, token_bitmasks, loss_jobs, densities)
     shapes = (small_calls, short_rows, pitched_rows, broadcast_masks)
     cliffs = (other_dtypes, odd_bit_offsets, many_inputs, other_layouts, in_place)
     return [row for group in (*tuned, *shapes, *cliffs) for row in group()]

@@ -132,6 +132,8 @@ def matches_for(contest: Contest, peers: Sequence[Peer]) -> list[Match]:
 def as_numpy(result: Any) -> Any:
     if isinstance(result, lw.Bits):
         return np.unpackbits(result.buffer, bitorder="little")[: result.shape[0]].astype(bool)
+    if isinstance(result, torch.Tensor) and result.dtype == torch.bfloat16:
+        return result.float().numpy()
     return np.asarray(result).copy()
 
 

@@ -16,6 +16,7 @@ using Arch = xsimd::fma3<xsimd::avx2>;
 
 namespace lanewise::avx2 {
 
+inline constexpr bool has_half_lanes = true;
 inline constexpr bool has_mask_registers = false;
 inline constexpr bool has_movemask = true;
 inline constexpr bool has_stream_stores = true;

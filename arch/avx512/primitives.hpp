@@ -16,6 +16,7 @@ using Arch = xsimd::avx512vbmi2;
 
 namespace lanewise::avx512 {
 
+inline constexpr bool has_half_lanes = true;
 inline constexpr bool has_mask_registers = true;
 inline constexpr bool has_movemask = true;
 inline constexpr bool has_stream_stores = true;

@@ -15,6 +15,7 @@ using Arch = xsimd::neon64;
 
 namespace lanewise::neon {
 
+inline constexpr bool has_half_lanes = true;
 inline constexpr bool has_mask_registers = false;
 inline constexpr bool has_movemask = false;
 inline constexpr bool has_stream_stores = false;

@@ -35,7 +35,7 @@ template <class T>
 
 template <class T, Terms<T> Formula(T, T, T)>
 [[gnu::flatten]] double score_tiles(const Pairs& pairs) {
-  const auto beta = static_cast<T>(pairs.beta);
+  const auto parameter = static_cast<T>(pairs.parameter);
   const auto grad_scale = static_cast<T>(pairs.grad_scale);
   const bool counts_all =
       pairs.counted.form == MaskSource::Form::all_clear && pairs.counted.inverted;
@@ -44,8 +44,8 @@ template <class T, Terms<T> Formula(T, T, T)>
   Tile<T> spare_losses;
   for_each_block(0, pairs.n, tile_length, [&](Index first, Index length) {
     const Index at = first * sizeof(T);
-    const auto score = [x = pairs.x + at, target = pairs.target + at, beta](Index j) {
-      return Formula(element<T>(x, j), element<T>(target, j), beta);
+    const auto score = [x = pairs.x + at, target = pairs.target + at, parameter](Index j) {
+      return Formula(element<T>(x, j), element<T>(target, j), parameter);
     };
     std::byte* const losses = pairs.each != nullptr ? pairs.each + at : spare_losses.data();
     std::byte* const slopes = pairs.grad != nullptr ? pairs.grad + at : nullptr;
@@ -68,15 +68,34 @@ template <class T, Terms<T> Formula(T, T, T)>
   return total;
 }
 
+/// Leaves weights to the kernel that it replaces.
+template <class T, Terms<T> Formula(T, T, T), const auto& Generic>
+double score_unweighted(const Pairs& pairs) {
+  if (pairs.sample_weights == nullptr && pairs.parameters == nullptr) {
+    return score_tiles<T, Formula>(pairs);
+  }
+  if constexpr (std::is_invocable_v<decltype(Generic), Pairs>) {
+    return Generic(pairs);
+  } else {
+    return Generic[sizeof(T) == 4 ? DType::f32 : DType::f64](pairs);
+  }
+}
+
+template <Terms<float> Single(float, float, float), Terms<double> Double(double, double, double),
+          const auto& Generic>
+constexpr ByFloat<ScorePairs*> replacement{{nullptr, nullptr,
+                                            score_unweighted<float, Single, Generic>,
+                                            score_unweighted<double, Double, Generic>}};
+
 }  // namespace
 
 void tune_losses(KernelTable& table) {
-  table.mse = {score_tiles<float, mse_terms>, score_tiles<double, mse_terms>};
-  table.l1 = {score_tiles<float, l1_terms>, score_tiles<double, l1_terms>};
-  table.smooth_l1 = {score_tiles<float, smooth_l1_terms>, score_tiles<double, smooth_l1_terms>};
-  table.bce = {score_tiles<float, bce_terms>, score_tiles<double, bce_terms>};
-  table.improbable = {score_tiles<float, improbable_terms>, score_tiles<double, improbable_terms>};
-  table.nll = score_tiles<double, nll_terms>;
+  table.mse = replacement<mse_terms, mse_terms, generic::mse>;
+  table.l1 = replacement<l1_terms, l1_terms, generic::l1>;
+  table.smooth_l1 = replacement<smooth_l1_terms, smooth_l1_terms, generic::smooth_l1>;
+  table.bce = replacement<bce_terms, bce_terms, generic::bce>;
+  table.improbable = replacement<improbable_terms, improbable_terms, generic::improbable>;
+  table.nll = score_unweighted<double, nll_terms, generic::nll>;
 }
 
 }  // namespace lanewise::scalar

@@ -15,6 +15,7 @@ using Arch = xsimd::emulated<64>;
 
 namespace lanewise::scalar {
 
+inline constexpr bool has_half_lanes = false;
 inline constexpr bool has_mask_registers = false;
 inline constexpr bool has_movemask = false;
 inline constexpr bool has_stream_stores = false;
@@ -117,6 +118,12 @@ Vec<T> at_least(Vec<T> x, Vec<T> floor) {
   }
   return x;
 }
+
+// Only declared, for templates that name them. This tier converts halves a tile at a time.
+Vec<float> load_f16(const std::byte* from);
+Vec<u32> load_u16(const std::byte* from);
+void store_f16(std::byte* to, Vec<float> vector);
+void store_u16(std::byte* to, Vec<u32> vector);
 
 inline void stream_store(std::byte* to, Vec<u8> vector) { store_scalar(to, vector.data); }
 // A call that began on another tier may end on this one.

@@ -43,6 +43,12 @@ Term bce_term(double x, double target) {
   return {-target * std::log(x) - (1 - target) * std::log(1 - x), (x - target) / (x * (1 - x))};
 }
 
+Term bce_with_logits_term(double x, double target) {
+  return {std::log1p(std::exp(x)) - target * x, 1 / (1 + std::exp(-x)) - target};
+}
+
+Term kl_div_term(double x, double target) { return {target * (std::log(target) - x), -target}; }
+
 template <class Options>
 void build_pointwise(Workload& work, Loss (*loss)(const View&, const View&, const Options&),
                      Options options, Term (*term)(double, double)) {
@@ -78,6 +84,12 @@ void build_bce(Workload& work) {
   work.bytes += 2 * work.in[0].bytes();
 }
 
+void build_bce_with_logits(Workload& work) {
+  build_pointwise(work, bce_with_logits, {}, bce_with_logits_term);
+}
+
+void build_kl_div(Workload& work) { build_pointwise(work, kl_div, {}, kl_div_term); }
+
 /// Takes a row of `x`, leaves its gradient in its place, and returns its loss.
 using RowLoss = double (*)(std::vector<double>& row, Index label);
 
@@ -97,9 +109,10 @@ double cross_entropy_row(std::vector<double>& row, Index label) {
   return loss;
 }
 
+/// A `planar` x is [classes, rows].
 template <class Options>
 void build_by_label(Workload& work, Loss (*loss)(const View&, const View&, const Options&),
-                    RowLoss row_loss, bool reads_rows) {
+                    RowLoss row_loss, bool reads_rows, bool planar = false) {
   const Index rows = work.cut_into_rows(), classes = work.row;
   const Array x = work.add_input(), grad = work.add_output();
   const Array labels = work.add_indices(DType::i64, rows, classes);
@@ -107,12 +120,16 @@ void build_by_label(Workload& work, Loss (*loss)(const View&, const View&, const
   const Masks masks = work.add_masks(rows, rows == 1 ? Density{"100", 1} : counted_rows);
   double* result = work.add_result();
 
-  const Shape shape{rows, classes};
+  const Shape shape = planar ? Shape{classes, rows} : Shape{rows, classes};
+  const auto at = [=](Index r, Index c) { return planar ? c * rows + r : r * classes + c; };
   std::vector<Options> options;
   for (const Mask& mask : masks.views()) {
-    options.push_back({.mask = mask, .grad = grad.view(shape), .grad_scale = 1.0 * rows});
+    options.push_back({.mask = mask,
+                       .grad = grad.view(shape),
+                       .grad_scale = 1.0 * rows,
+                       .class_axis = planar ? 0 : 1});
   }
-  const Index read = masks.mean_count() * (reads_rows ? classes : 1);
+  const Index read = (planar ? rows : masks.mean_count()) * (reads_rows ? classes : 1);
   work.bytes = 2 * (masks.bytes() + labels.bytes()) + bytes_of(x.dtype, read) + grad.bytes();
   // A lone element brings its whole line from memory.
   work.moves_only(x, reads_rows ? read : read * cache_line / bytes_of(x.dtype, 1));
@@ -125,10 +142,10 @@ void build_by_label(Workload& work, Loss (*loss)(const View&, const View&, const
     std::vector<double> row(classes);
     for (Index r = 0; r < rows; ++r) {
       const bool counted = masks.arrays[turn][r] != 0;
-      for (Index c = 0; c < classes; ++c) row[c] = counted ? x.number(r * classes + c) : 0;
+      for (Index c = 0; c < classes; ++c) row[c] = counted ? x.number(at(r, c)) : 0;
       if (counted) mean += share * row_loss(row, static_cast<Index>(labels[r]));
       for (Index c = 0; c < classes; ++c) {
-        if (!is_close(grad.number(r * classes + c), row[c] * share * rows, x.dtype)) return false;
+        if (!is_close(grad.number(at(r, c)), row[c] * share * rows, x.dtype)) return false;
       }
     }
     return is_close(*result, mean, DType::f32);
@@ -141,6 +158,10 @@ void build_cross_entropy(Workload& work) {
   build_by_label(work, cross_entropy, cross_entropy_row, true);
 }
 
+void build_segmentation(Workload& work) {
+  build_by_label(work, cross_entropy, cross_entropy_row, true, true);
+}
+
 }  // namespace
 
 std::vector<Case> loss_cases() {
@@ -151,10 +172,19 @@ std::vector<Case> loss_cases() {
       {"l1", build_l1, {f32}},
       {"smooth_l1", build_smooth_l1, {f32}},
       {"bce", build_bce, {f32}},
+      {"bce_with_logits", build_bce_with_logits, {f32, bf16}},
+      {"kl_div", build_kl_div, {f32}},
       {.name = "nll", .build = build_nll, .dtypes = {f32}, .row = 1024},
       {.name = "cross_entropy", .build = build_cross_entropy, .dtypes = floats, .row = 1024},
       {.name = "cross_entropy_10", .build = build_cross_entropy, .dtypes = {f32}, .row = 10},
-      {.name = "cross_entropy_32k", .build = build_cross_entropy, .dtypes = {f32}, .row = 32768},
+      {.name = "cross_entropy_32k",
+       .build = build_cross_entropy,
+       .dtypes = {f32, bf16},
+       .row = 32768},
+      {.name = "cross_entropy_planes",
+       .build = build_segmentation,
+       .dtypes = {f32, bf16},
+       .row = 21},
   };
 }
 

@@ -42,7 +42,8 @@ Call call_in_cache(const Case& one, DType dtype) {
 }
 
 bool takes_logarithms(const Case& one) {
-  return one.name == "bce" || one.name.starts_with("cross_entropy");
+  return one.name.starts_with("bce") || one.name == "kl_div" ||
+         one.name.starts_with("cross_entropy");
 }
 
 /// Makes the sides that run on the arrays of lanewise's workload.

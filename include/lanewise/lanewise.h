@@ -326,8 +326,8 @@ typedef struct lw_loss {
   double weight;
 } lw_loss;
 
-/* `grad` and `each` are outputs. By default `grad_scale` and `beta` are 1, `ignore_index` is -100
- * and `label_smoothing` is 0. */
+/* `grad`, `each` and `lse` are outputs. By default `grad_scale` and `beta` are 1, `ignore_index` is
+ * -100, `class_axis` is -1, `label_smoothing` and `z_loss` are 0, and there is no `softcap`. */
 
 typedef struct lw_loss_options {
   size_t struct_size;
@@ -337,6 +337,7 @@ typedef struct lw_loss_options {
   lw_value grad_scale;
   const lw_view* each;
   const lw_execution* execution;
+  const lw_view* sample_weights;
 } lw_loss_options;
 
 typedef struct lw_smooth_l1_options {
@@ -348,7 +349,32 @@ typedef struct lw_smooth_l1_options {
   lw_value grad_scale;
   const lw_view* each;
   const lw_execution* execution;
+  const lw_view* sample_weights;
 } lw_smooth_l1_options;
+
+typedef struct lw_bce_with_logits_options {
+  size_t struct_size;
+  const lw_view* pos_weight;
+  const lw_mask* mask;
+  lw_reduction reduction;
+  const lw_view* grad;
+  lw_value grad_scale;
+  const lw_view* each;
+  const lw_execution* execution;
+  const lw_view* sample_weights;
+} lw_bce_with_logits_options;
+
+typedef struct lw_kl_div_options {
+  size_t struct_size;
+  bool log_target;
+  const lw_mask* mask;
+  lw_reduction reduction;
+  const lw_view* grad;
+  lw_value grad_scale;
+  const lw_view* each;
+  const lw_execution* execution;
+  const lw_view* sample_weights;
+} lw_kl_div_options;
 
 typedef struct lw_nll_options {
   size_t struct_size;
@@ -360,6 +386,9 @@ typedef struct lw_nll_options {
   lw_value grad_scale;
   const lw_view* each;
   const lw_execution* execution;
+  const lw_view* sample_weights;
+  bool shift;
+  lw_value class_axis;
 } lw_nll_options;
 
 typedef struct lw_cross_entropy_options {
@@ -373,6 +402,12 @@ typedef struct lw_cross_entropy_options {
   lw_value grad_scale;
   const lw_view* each;
   const lw_execution* execution;
+  const lw_view* sample_weights;
+  bool shift;
+  lw_value class_axis;
+  lw_value softcap;
+  lw_value z_loss;
+  const lw_view* lse;
 } lw_cross_entropy_options;
 
 LANEWISE_API lw_status lw_mse(const lw_view* x, const lw_view* target, lw_loss* loss,
@@ -383,6 +418,10 @@ LANEWISE_API lw_status lw_smooth_l1(const lw_view* x, const lw_view* target, lw_
                                     const lw_smooth_l1_options* options);
 LANEWISE_API lw_status lw_bce(const lw_view* x, const lw_view* target, lw_loss* loss,
                               const lw_loss_options* options);
+LANEWISE_API lw_status lw_bce_with_logits(const lw_view* x, const lw_view* target, lw_loss* loss,
+                                          const lw_bce_with_logits_options* options);
+LANEWISE_API lw_status lw_kl_div(const lw_view* x, const lw_view* target, lw_loss* loss,
+                                 const lw_kl_div_options* options);
 LANEWISE_API lw_status lw_nll(const lw_view* x, const lw_view* labels, lw_loss* loss,
                               const lw_nll_options* options);
 LANEWISE_API lw_status lw_cross_entropy(const lw_view* x, const lw_view* labels, lw_loss* loss,

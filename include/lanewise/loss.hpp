@@ -9,12 +9,14 @@
 #include "lanewise/view.hpp"
 
 // Each loss fuses mask, loss and gradient in one call. Inputs are f32, f64, f16 or bf16; halves are
-// computed in f32. Formulas are PyTorch's, but the class axis is last and an empty mean is 0.
+// computed in f32. Formulas are PyTorch's, but the class axis is last by default and an empty
+// mean is 0.
 //
 // What the mask or `ignore_index` leaves out affects nothing: a NaN or a bad label there is
 // harmless, and its loss and gradient are exactly 0. A row's loss and unscaled gradient are within
 // 1e-5 relative plus 1e-6 absolute of the exact value (1e-12 and 1e-12 for f64), before rounding to
-// the output's dtype. Tiers may differ within that; thread counts never change a bit.
+// the output's dtype. docs/losses.md has the limits of that. Tiers may differ within it; thread
+// counts never change a bit.
 
 namespace lanewise {
 
@@ -43,6 +45,9 @@ struct LossOptions {
   /// Gets the unreduced losses. It is shaped like the target or labels, and f32 (f64 for f64).
   std::optional<MutableView> each{};
   Execution execution{};
+  /// Multiplies each loss and its gradient, and leaves `Loss::weight` as it is. Of any float dtype,
+  /// and aligned as the mask is.
+  std::optional<View> sample_weights{};
 };
 
 /// `LossOptions`, and the difference below which the loss is quadratic.
@@ -54,6 +59,32 @@ struct SmoothL1Options {
   double grad_scale = 1;
   std::optional<MutableView> each{};
   Execution execution{};
+  std::optional<View> sample_weights{};
+};
+
+/// `LossOptions`, and what a positive target weighs: an array of any float dtype, which broadcasts
+/// to `x` from the last axis.
+struct BceWithLogitsOptions {
+  std::optional<View> pos_weight{};
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  std::optional<MutableView> each{};
+  Execution execution{};
+  std::optional<View> sample_weights{};
+};
+
+/// `LossOptions`, and whether the target holds logs of probabilities, as `x` does.
+struct KlDivOptions {
+  bool log_target = false;
+  std::optional<Mask> mask{};
+  Reduction reduction = Reduction::mean;
+  std::optional<MutableView> grad{};
+  double grad_scale = 1;
+  std::optional<MutableView> each{};
+  Execution execution{};
+  std::optional<View> sample_weights{};
 };
 
 /// `LossOptions`, a weight for each class (1-D, of any float dtype), and a label that is left out.
@@ -66,6 +97,12 @@ struct NllOptions {
   double grad_scale = 1;
   std::optional<MutableView> each{};
   Execution execution{};
+  std::optional<View> sample_weights{};
+  /// The labels have the shape of `x` without this axis.
+  std::int64_t class_axis = -1;
+  /// Scores position t against label t + 1, along the last axis of the labels. The mask and the
+  /// sample weights go with the labels, and the outputs with `x`. The last position is left out.
+  bool shift = false;
 };
 
 /// `NllOptions`, and the share of the target, from 0 to 1, that is spread over all classes.
@@ -79,9 +116,18 @@ struct CrossEntropyOptions {
   double grad_scale = 1;
   std::optional<MutableView> each{};
   Execution execution{};
+  std::optional<View> sample_weights{};
+  std::int64_t class_axis = -1;
+  bool shift = false;
+  /// From 1e-18 to 1e18. The logits are then softcap * tanh(x / softcap).
+  std::optional<double> softcap{};
+  /// Adds this times the square of its log-sum-exp to each row's loss. Finite, and 0 or more.
+  double z_loss = 0;
+  /// Gets each row's log-sum-exp, or 0 if it is left out. It has the shape and dtype of `each`.
+  std::optional<MutableView> lse{};
 };
 
-/// (x - target)^2. `x` and `target` have one shape and dtype, as in the next three.
+/// (x - target)^2. `x` and `target` have one shape and dtype, as in the next five.
 LANEWISE_API Loss mse(const View& x, const View& target, const LossOptions& options = {});
 
 /// |x - target|.
@@ -94,11 +140,19 @@ LANEWISE_API Loss smooth_l1(const View& x, const View& target, const SmoothL1Opt
 /// target that is NaN or outside [0, 1] is an error.
 LANEWISE_API Loss bce(const View& x, const View& target, const LossOptions& options = {});
 
+/// `bce` of the sigmoid of `x`, with no floor under the logs and no check of the target.
+LANEWISE_API Loss bce_with_logits(const View& x, const View& target,
+                                  const BceWithLogitsOptions& options = {});
+
+/// target (log target - x), for log-probabilities `x`. A target of 0 adds nothing for a finite `x`.
+LANEWISE_API Loss kl_div(const View& x, const View& target, const KlDivOptions& options = {});
+
 /// -weight[label] x[label], for log-probabilities [..., C] and integer labels [...]. A counted
 /// label outside [0, C) is an error.
 LANEWISE_API Loss nll(const View& x, const View& labels, const NllOptions& options = {});
 
-/// `nll` of the log-softmax of the logits `x`, which are never copied.
+/// `nll` of the log-softmax of the logits `x`, which are never copied. Float labels of the shape
+/// of `x` are each class's probability, and their mean divides by the number of counted rows.
 LANEWISE_API Loss cross_entropy(const View& x, const View& labels,
                                 const CrossEntropyOptions& options = {});
 

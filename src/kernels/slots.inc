@@ -93,12 +93,15 @@ LANEWISE_SLOT(f32_to_f64, ConvertFloats*)
 
 // Losses of an input against a target.
 
-LANEWISE_SLOT(mse, ByReal<ScorePairs*>)
-LANEWISE_SLOT(l1, ByReal<ScorePairs*>)
-LANEWISE_SLOT(smooth_l1, ByReal<ScorePairs*>)
-LANEWISE_SLOT(bce, ByReal<ScorePairs*>)
+LANEWISE_SLOT(mse, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(l1, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(smooth_l1, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(bce, ByFloat<ScorePairs*>)
 /// Scores 1 where the input or the target is no probability, and otherwise 0.
-LANEWISE_SLOT(improbable, ByReal<ScorePairs*>)
+LANEWISE_SLOT(improbable, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(bce_with_logits, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(kl_div, ByFloat<ScorePairs*>)
+LANEWISE_SLOT(kl_div_of_logs, ByFloat<ScorePairs*>)
 
 // Losses against labels.
 
@@ -107,24 +110,36 @@ LANEWISE_SLOT(count_labels_i64, CountLabels*)
 /// In f64, of each label's log-probability against its weight.
 LANEWISE_SLOT(nll, ScorePairs*)
 LANEWISE_SLOT(sum_f64, double(const std::byte* x, Index n))
-/// The whole cross-entropy of short rows. Returns the sum of their losses.
-LANEWISE_SLOT(short_rows, ByReal<double (*)(const ShortRows& rows)>)
+/// The whole cross-entropy of short rows that lie end to end. Returns the sum of their losses.
+LANEWISE_SLOT(short_rows, ByReal<double (*)(const RowBlock& rows)>)
+/// The same for up to `max_planes` planes, of dtypes that the `ByFloat` slots take.
+LANEWISE_SLOT(planar_rows, ByReal<double (*)(const RowBlock& rows, const BlockPlanes& planes)>)
+/// Writes `cap * tanh(x / cap)`.
+LANEWISE_SLOT(softcap, ByReal<void (*)(const std::byte* x, Index n, double cap, std::byte* out)>)
+/// Turns the slopes by the `capped` logits into those by the logits. A slope of 0 stays 0.
+LANEWISE_SLOT(softcap_slopes, ByReal<void (*)(const std::byte* capped, const std::byte* slopes,
+                                              Index n, double cap, std::byte* out)>)
 
 // The cross-entropy of a long row takes these steps in turn, a block of classes at a time. `label`
-// counts from the block's start, and may lie outside it. Null weights are 1.
+// counts from the block's start, and may lie outside it.
 
-LANEWISE_SLOT(row_peak, ByReal<double (*)(const std::byte* x, Index n)>)
-LANEWISE_SLOT(row_shortfall, ByReal<double (*)(const std::byte* x, Index n, double peak,
-                                               const std::byte* weights, double on_class)>)
-/// Writes exp(x - peak), and returns the sum of all but the label's.
-LANEWISE_SLOT(row_exponentials, ByReal<double (*)(const std::byte* x, Index n, double peak,
-                                                  Index label, std::byte* out)>)
-LANEWISE_SLOT(row_score, ByReal<RowScore<double> (*)(const RowSums<double>& sums,
-                                                     const Smoothing& smoothing, double grad_scale)>)
-/// Turns the exponentials into the gradient. `on_class` includes the gradient's scale.
-LANEWISE_SLOT(row_slopes, ByReal<void (*)(std::byte* exponentials, Index n,
-                                          const RowScore<double>& score, Index label,
-                                          const std::byte* weights, double on_class)>)
+LANEWISE_SLOT(row_peak, ByFloat<double (*)(const std::byte* x, Index n)>)
+/// Writes the spread of a target of probabilities, and returns its sum.
+LANEWISE_SLOT(row_spread, ByReal<double (*)(const std::byte* probabilities, Index n,
+                                            const std::byte* weights, const Smoothing& smoothing,
+                                            std::byte* out)>)
+LANEWISE_SLOT(row_shortfall,
+              ByFloat<double (*)(const std::byte* x, Index n, double peak, Spread spread)>)
+/// Writes exp(x - peak) in the real type, and returns the sum of all but the label's. Memory would
+/// be idle meanwhile, so it prefetches as many bytes of `upcoming` as it reads of `x`.
+LANEWISE_SLOT(row_exponentials, ByFloat<double (*)(const std::byte* x, Index n, double peak,
+                                                   Index label, std::byte* out,
+                                                   const std::byte* upcoming)>)
+LANEWISE_SLOT(row_score, ByReal<RowScore (*)(const RowSums<double>& sums, const Scoring& scoring)>)
+/// Turns the exponentials into the gradient, which may start where they do.
+LANEWISE_SLOT(row_slopes, ByFloat<void (*)(const std::byte* exponentials, Index n,
+                                           const RowSlopes<double>& row, Index label, Spread spread,
+                                           std::byte* out)>)
 
 // Gathers. `x` lies at any stride, whatever the size of its elements.
 

@@ -32,6 +32,12 @@ class RandomAccessArray {
   RandomAccessArray(const Geometry& array, DType seen_as)
       : array_(array), stored_(array.type.dtype()), seen_as_(seen_as) {}
 
+  /// The array broadcast to `shape`, with its axes from `first_axis` on.
+  RandomAccessArray(const Geometry& array, DType seen_as, const Shape& shape, int first_axis)
+      : array_(array, shape, broadcast_strides(array, shape, first_axis)),
+        stored_(array.type.dtype()),
+        seen_as_(seen_as) {}
+
   /// One element, as it is stored.
   std::byte* element(Index position) const {
     if (array_.runs.rank == 1) return array_.data + position * array_.stride();
@@ -66,6 +72,7 @@ class RandomAccessArray {
   void write_zeros(Index position, Index n) const;
 
   DType stored() const { return stored_; }
+  DType seen_as() const { return seen_as_; }
 
  private:
   bool is_run(Index position, Index n) const {
@@ -87,8 +94,16 @@ class OptionalArray {
     if (array != nullptr) array_.emplace(*array, seen_as);
   }
 
+  OptionalArray(const Geometry* array, DType seen_as, const Shape& shape, int first_axis) {
+    if (array != nullptr) array_.emplace(*array, seen_as, shape, first_axis);
+  }
+
   explicit operator bool() const { return array_.has_value(); }
   const RandomAccessArray* operator->() const { return &*array_; }
+
+  const std::byte* read(Index position, Index n, std::byte* tile) const {
+    return array_ ? array_->read(position, n, tile) : nullptr;
+  }
 
   std::byte* open(Index position, Index n, std::byte* tile) const {
     return array_ ? array_->open(position, n, tile) : nullptr;

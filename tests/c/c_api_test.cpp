@@ -294,6 +294,34 @@ TEST_CASE("C: losses", "[c]") {
   const lw_cross_entropy_options smoothed{sizeof smoothed, nullptr, lw_int(1), lw_float(0.5)};
   CHECK_OK(lw_cross_entropy(scores, labels, &loss, &smoothed));
   CHECK(loss.value == Approx(std::log1p(std::exp(-1)) + 0.25));
+
+  const Array zeros(Floats(2)), two(Floats{2});
+  const lw_bce_with_logits_options positive{
+      .struct_size = sizeof positive, .pos_weight = weights, .sample_weights = two};
+  CHECK_OK(lw_bce_with_logits(zeros, target, &loss, &positive));
+  CHECK(loss.sum == Approx(8 * std::log(2)));
+  CHECK_OK(lw_kl_div(x, target, &loss, nullptr));
+  CHECK(loss.sum == -4.5);
+  const lw_kl_div_options of_logs{sizeof of_logs, true};
+  CHECK_OK(lw_kl_div(x, target, &loss, &of_logs));
+  CHECK(loss.sum == Approx(-2.5 * std::exp(1)));
+
+  // The first column is scored against the second label, and the second is left out.
+  const Array next(Ints{9, 2});
+  const lw_nll_options shifted{
+      .struct_size = sizeof shifted, .shift = true, .class_axis = lw_int(0)};
+  CHECK_OK(lw_nll(scores, next, &loss, &shifted));
+  CHECK((loss.sum == 5 && loss.weight == 1));
+  Array lse(Floats(2));
+  const lw_cross_entropy_options capped{.struct_size = sizeof capped,
+                                        .shift = true,
+                                        .class_axis = lw_int(0),
+                                        .softcap = lw_float(1e-9),
+                                        .z_loss = lw_int(2),
+                                        .lse = lse};
+  CHECK_OK(lw_cross_entropy(scores, next, &loss, &capped));
+  CHECK((lse.values[0] == Approx(std::log(3)) && lse.values[1] == 0));
+  CHECK(loss.sum == Approx(std::log(3) * (1 + 2 * std::log(3))));
 }
 
 TEST_CASE("C: a bad argument names the call and itself, and nothing is written", "[c]") {

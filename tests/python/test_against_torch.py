@@ -93,8 +93,11 @@ def check_loss(random, call, x, losses_of, weights, reduction):
     counted = torch.from_numpy(bools).reshape(bools.shape + (1,) * (weights.ndim - bools.ndim))
     counted = (counted | (mask is None)).expand(weights.shape)
 
+    samples = random.pick(None, reals(random, random.rng.uniform(0, 1, bools.shape), x.dtype))
     exact = x.double().clone().requires_grad_()
     losses = losses_of(exact) * counted
+    if samples is not None:
+        losses = losses * samples.reshape(bools.shape + (1,) * (weights.ndim - bools.ndim))
     total, weight = losses.sum(), (weights * counted).sum()
     value = total if reduction == "sum" else total / weight if weight else total * 0
     value.backward()
@@ -104,7 +107,8 @@ def check_loss(random, call, x, losses_of, weights, reduction):
     each = random.tensor(torch.full(weights.shape, math.nan, dtype=each_dtype))
     grad = random.pick(x, random.tensor(torch.full_like(x, math.nan)))
     scale = random.pick(1, 0.25)
-    loss = call(x, mask=mask, reduction=reduction, grad=grad, grad_scale=scale, each=each)
+    outputs = {"grad": grad, "grad_scale": scale, "each": each}
+    loss = call(x, mask=mask, reduction=reduction, sample_weights=samples, **outputs)
 
     assert_within_tolerance(each, losses.detach(), x.dtype)
     assert_within_tolerance(grad, exact.grad * scale, x.dtype)
@@ -130,6 +134,70 @@ def test_element_losses(name, random, shape, dtype, reduction):
         torch.ones(shape, dtype=torch.float64),
         reduction,
     )
+
+
+@pytest.mark.parametrize("name", ["bce_with_logits", "kl_div"])
+@given(random=randoms, shape=shapes(), dtype=float_dtypes, reduction=reductions)
+def test_losses_of_logits_and_logs(name, random, shape, dtype, reduction):
+    x = reals(random, random.rng.normal(0, 5, shape), dtype)
+    drawn = np.asarray(random.rng.uniform(-0.2, 1.2, shape)).clip(0, 1)
+    if name == "kl_div":
+        peer, own = functional.kl_div, random.pick(False, True)
+        target, options = reals(random, -8 * drawn if own else drawn, dtype), {"log_target": own}
+    else:
+        last_axes = shape[random.integer(0, len(shape)) :]
+        peer = functional.binary_cross_entropy_with_logits
+        own = random.pick(None, reals(random, random.rng.uniform(0, 2, last_axes), dtype))
+        target = reals(random, drawn, dtype)
+        options = {} if own is None else {"pos_weight": own.double()}
+    check_loss(
+        random,
+        lambda x, **common: getattr(lw, name)(x, target, own, **common),
+        x,
+        lambda x: peer(x, target.double(), reduction="none", **options),
+        torch.ones(shape, dtype=torch.float64),
+        reduction,
+    )
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("classes", [5, 300])
+@pytest.mark.parametrize("soft", [False, True])
+def test_segmentation_loss(dtype, classes, soft):
+    torch.manual_seed(0)
+    x = torch.randn(2, classes, 5, 7).to(dtype)
+    labels = torch.rand(x.shape).softmax(1) if soft else torch.randint(classes, (2, 5, 7))
+    weights = torch.rand(classes)
+    exact = x.double().clone().requires_grad_()
+    expected = functional.cross_entropy(
+        exact, labels.double() if soft else labels, weights.double(), label_smoothing=0.1
+    )
+    (70 * expected).backward()
+    loss = lw.cross_entropy(x, labels, weights, -100, 0.1, class_axis=1, grad=x, grad_scale=70)
+    assert loss.value == pytest.approx(expected.item(), rel=1e-5)
+    assert_within_tolerance(x, exact.grad, dtype)
+
+
+@pytest.mark.parametrize("vocabulary", [50, 3000])
+def test_causal_loss_with_a_cap_and_a_z_loss(vocabulary):
+    torch.manual_seed(0)
+    x = 5 * torch.randn(2, 6, vocabulary, dtype=torch.float64)
+    tokens = torch.randint(vocabulary, (2, 6))
+    exact = x.clone().requires_grad_()
+    capped = 10 * torch.tanh(exact[:, :-1] / 10)
+    expected = functional.cross_entropy(capped.transpose(1, 2), tokens[:, 1:])
+    expected = expected + 0.01 * capped.logsumexp(-1).square().mean()
+    expected.backward()
+    lse = torch.empty(2, 6, dtype=torch.float64)
+    loss = lw.cross_entropy(x, tokens, shift=True, softcap=10, z_loss=0.01, lse=lse, grad=x)
+    assert (loss.value, loss.weight) == pytest.approx((expected.item(), 10), rel=1e-12)
+    assert_within_tolerance(x, exact.grad, x.dtype)
+    assert_within_tolerance(lse, functional.pad(capped.detach().logsumexp(-1), (0, 1)), x.dtype)
+
+
+def test_a_weight_of_a_loss_may_be_one_number():
+    loss = lw.bce_with_logits(torch.zeros(3), torch.ones(3), 2.0, sample_weights=0.25)
+    assert (loss.value, loss.weight) == pytest.approx((math.log(2) / 2, 3))
 
 
 @pytest.mark.parametrize("name", ["nll", "cross_entropy"])

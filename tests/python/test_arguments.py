@@ -401,6 +401,7 @@ VALID_CALLS = {
     **dict.fromkeys(["count", "nonzero", "pack", "unpack"], (keep,)),
     **dict.fromkeys(["minimum", "maximum"], ([x],)),
     **dict.fromkeys(["mse", "l1", "smooth_l1", "bce"], (x / 4, x / 4)),
+    **dict.fromkeys(["bce_with_logits", "kl_div"], (x / 4, x / 4)),
     **dict.fromkeys(["nll", "cross_entropy"], (square, [0, 1])),
 }
 

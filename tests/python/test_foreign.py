@@ -82,7 +82,7 @@ CALLS = {
         name: lambda data, mask, ints, name=name: (
             getattr(lw, name)(data(x), data(x / 2), mask=mask(keep)).value
         )
-        for name in ["mse", "l1", "smooth_l1", "bce"]
+        for name in ["mse", "l1", "smooth_l1", "bce", "bce_with_logits", "kl_div"]
     },
     **{
         name: lambda data, mask, ints, name=name: (

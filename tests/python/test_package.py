@@ -94,9 +94,10 @@ def test_the_stub_lists_each_choice(alias, call):
     assert ast.literal_eval(node.value.slice) == ast.literal_eval(choices)
 
 
-def test_the_manuals_examples():
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text().replace("```", "")
-    examples = doctest.DocTestParser().get_doctest(manual, {}, "python.md", None, 0)
+@pytest.mark.parametrize("page", ["python.md", "losses.md"])
+def test_the_manuals_examples(page):
+    manual = (Path(__file__).parents[2] / "docs" / page).read_text().replace("```", "")
+    examples = doctest.DocTestParser().get_doctest(manual, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted > 0
     assert failed == 0

@@ -37,7 +37,7 @@ def timed():
 
 def test_every_spelling_gives_the_same_result():
     groups = set(lines(r"^(\w+)/\S+ +right$", output_of("--check")))
-    tuned = {"headline", "columns", "images", "tokens", "density", "decoding"}
+    tuned = {"headline", "columns", "images", "tokens", "losses", "density", "decoding"}
     assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs"}
 
 

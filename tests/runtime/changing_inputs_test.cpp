@@ -218,6 +218,8 @@ class SteeredCalls {
         });
       }
       add("nll", [=](E e) { nll(x, indices, {.weights = weights, .grad = out, .execution = e}); });
+      add("nll, shifted",
+          [=](E e) { nll(x, indices, {.grad = out, .execution = e, .shift = true}); });
       add("cross_entropy", [=](E e) {
         cross_entropy(x, indices,
                       {.weights = weights, .mask = counted, .grad = out, .execution = e});

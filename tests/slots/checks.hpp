@@ -18,6 +18,8 @@ template <class Inner>
 struct KernelOf<ByDType<Inner>> : KernelOf<Inner> {};
 template <class Inner>
 struct KernelOf<ByReal<Inner>> : KernelOf<Inner> {};
+template <class Inner>
+struct KernelOf<ByFloat<Inner>> : KernelOf<Inner> {};
 template <class Kernel>
 struct KernelOf<ByNan<Kernel>> : KernelOf<Kernel*> {};
 

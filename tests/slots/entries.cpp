@@ -47,6 +47,16 @@ class EntryList {
     for (const DType real : {DType::f32, DType::f64}) add(of_dtype(entry, real), slot[real], check);
   }
 
+  template <class Inner>
+  void add(const Entry& entry, const ByFloat<Inner>& slot, auto check) {
+    for (const DType dtype : reference::float_dtypes) {
+      Entry one = of_dtype(entry, dtype);
+      one.is_optional = one.type.size() == 2;
+      if (one.is_optional) one.cases /= 2;
+      add(one, slot[dtype], check);
+    }
+  }
+
   template <class Kernel>
   void add(const Entry& entry, const ByNan<Kernel>& slot, auto check) {
     for (const auto& [nan, name] : {std::pair{Nan::propagate, "/propagate"},

@@ -19,6 +19,8 @@ struct Entry {
   /// Of its elements. An opaque type of size 0 stands for blocks of any size.
   ElementType type = DType::u8;
   Nan nan = Nan::propagate;
+  /// Whether a tier may lack this kernel.
+  bool is_optional = false;
   std::function<void(Trial&)> check{};
   /// The address of the active tier's kernel.
   std::function<std::uintptr_t()> address{};

@@ -37,7 +37,8 @@ void time_entry(const Options& options, std::span<const Tier> tiers, const Entry
   for (std::size_t i = 0; i < tiers.size(); ++i) {
     const int width = std::max(8, static_cast<int>(tiers[i].name.size()));
     const double time = trial.timings()[i];
-    time > 0 ? std::printf(" %*.4f", width, time) : std::printf(" %*s", width, "same");
+    time > 0 ? std::printf(" %*.4f", width, time)
+             : std::printf(" %*s", width, time < 0 ? "none" : "same");
   }
   std::printf(" %s\n", trial.choices().c_str());
 }

@@ -110,6 +110,7 @@ void Trial::run(Index elements, const std::function<void()>& call,
     running = entry_.name + " on " + tier.name + ", seed " + std::to_string(options_.seed) +
               ", case " + std::to_string(index_) + ":" + choices_ + "\n  ";
     tier.activate();
+    if (entry_.is_optional && entry_.address() == 0) continue;
     memory_.restore();
     call();
     if (const std::string fault = memory_.fault(); !fault.empty()) fail(fault);
@@ -137,9 +138,14 @@ void Trial::time(Index elements, const std::function<void()>& call) {
   std::vector<bench::Timer> timers;
   std::vector<std::size_t> columns;
   std::set<std::uintptr_t> kernels;
+  timings_.resize(tiers_.size());
   for (std::size_t i = 0; i < tiers_.size(); ++i) {
     const Tier& tier = tiers_[i];
     tier.activate();
+    if (entry_.address() == 0) {
+      timings_[i] = -1;
+      continue;
+    }
     if (!kernels.insert(entry_.address()).second && !tier.is_native) continue;
     columns.push_back(i);
     const auto run = [&](Index calls) {
@@ -154,7 +160,6 @@ void Trial::time(Index elements, const std::function<void()>& call) {
     timers.emplace_back(bench::Contender{[&] { tier.activate(); }, run}, sample_seconds);
   }
   bench::interleave(timers, {.count = 15});
-  timings_.resize(tiers_.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
     timings_[columns[i]] = 1e9 * bench::median(timers[i].times()) / std::max<Index>(elements, 1);
   }

@@ -68,7 +68,8 @@ class Trial {
   [[noreturn]] void fail(const std::string& fault) const;
 
   const std::string& choices() const { return choices_; }
-  /// After a timed case, ns per element on each tier. It is 0 where a tuning keeps the same kernel.
+  /// After a timed case, ns per element on each tier. It is 0 where a tuning keeps the same kernel,
+  /// and -1 where a tier has none.
   const std::vector<double>& timings() const { return timings_; }
 
  private:

@@ -19,7 +19,9 @@ class Verdict {
       : relative_(dtype == DType::f64 ? 1e-12 : 1e-5),
         absolute_(dtype == DType::f64 ? 1e-12 : 1e-6) {}
 
-  Number tolerance(Number exact) const { return relative_ * std::abs(exact) + absolute_; }
+  Number tolerance(Number exact, Number leeway = 1) const {
+    return relative_ * std::abs(exact) + absolute_ * leeway;
+  }
 
   /// `actual` is some number within `slack` of `exact`, rounded to `dtype`.
   void check(const char* name, std::int64_t position, Number actual, Number exact, Number slack,

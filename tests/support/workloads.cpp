@@ -182,6 +182,8 @@ constexpr Workload table[] = {
     {"l1", pair_loss<l1>},
     {"smooth_l1", pair_loss<smooth_l1>},
     {"bce", pair_loss<bce>},
+    {"bce_with_logits", pair_loss<bce_with_logits>},
+    {"kl_div", pair_loss<kl_div>},
     {"nll",
      [](A a, E e) {
        // Sums are cut into pieces of many rows, so this takes short rows, all labelled 0.

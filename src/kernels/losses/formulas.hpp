@@ -1,6 +1,7 @@
 #pragma once
 
-// The losses of an input against a target, on vectors or on single floats.
+// The losses of an input against a target, on vectors. Those that the scalar tier replaces take
+// single floats too.
 
 #include "kernels/simd/math.hpp"
 
@@ -14,13 +15,13 @@ struct Terms {
 };
 
 template <class V>
-Terms<V> mse_terms(V x, V target, V /*beta*/) {
+Terms<V> mse_terms(V x, V target, V /*parameter*/) {
   const V error = x - target;
   return {error * error, error + error};
 }
 
 template <class V>
-Terms<V> l1_terms(V x, V target, V /*beta*/) {
+Terms<V> l1_terms(V x, V target, V /*parameter*/) {
   const V error = x - target;
   const V distance = xsimd::abs(error);
   return {distance, or_zero(distance > V(0), xsimd::copysign(V(1), error))};
@@ -36,7 +37,7 @@ Terms<V> smooth_l1_terms(V x, V target, V beta) {
 }
 
 template <class V>
-Terms<V> bce_terms(V x, V target, V /*beta*/) {
+Terms<V> bce_terms(V x, V target, V /*parameter*/) {
   const V lowest_log(-100);
   const V lowest_variance(1e-12F);  // PyTorch's is a float in f64 too
   const V complement = V(1) - x;
@@ -47,14 +48,50 @@ Terms<V> bce_terms(V x, V target, V /*beta*/) {
           (x - target) / at_least(complement * x, lowest_variance)};
 }
 
+template <class V, class T = typename V::value_type>
+Terms<V> bce_with_logits_terms(V x, V target, V pos_weight) {
+  // With e = exp(-|x|), log(1 + e) is a series in s = e / (2 + e), which is at most 1/3.
+  static constexpr auto terms = log_terms < T, sizeof(T) == 4 ? 7 : 16 > ();
+  const V e = exp_nonpositive<T, 1>({-xsimd::abs(x)})[0];
+  const V inverse = T{1} / ((e + T{1}) * (e + T{2}));  // one division serves both quotients
+  const V s = e * (e + T{1}) * inverse;
+  const V log = s * polynomial<T, 1>({s * s}, terms)[0];
+  const V likely = (e + T{2}) * inverse;  // the sigmoid of |x|
+  const V unlikely = e * likely;
+
+  // Each side is summed by itself, so that a confident and right x cancels nothing.
+  const V positive = pos_weight * target;
+  const V negative = T{1} - target;
+  const auto is_high = x > T{0};
+  return {
+      positive * (log + at_least(-x, V(0))) + negative * (log + at_least(x, V(0))),
+      negative * select(is_high, likely, unlikely) - positive * select(is_high, unlikely, likely)};
+}
+
+template <class V, class T = typename V::value_type>
+Terms<V> kl_div_terms(V x, V target, V /*parameter*/) {
+  constexpr T huge = 0x1p64;  // is scaled into the domain of `log_finite`
+  const auto is_huge = target > huge;
+  const V log = log_finite(xsimd::abs(select(is_huge, target * (1 / huge), target))) +
+                or_zero(is_huge, V(64 * std::numbers::ln2_v<T>));
+  const V loss = target * (log - x);
+  return {select(target < T{0}, V(std::numeric_limits<T>::quiet_NaN()), loss), -target};
+}
+
+template <class V, class T = typename V::value_type>
+Terms<V> kl_div_of_logs_terms(V x, V log_target, V /*parameter*/) {
+  const V target = exp_any<T>(log_target);
+  return {target * (log_target - x), -target};
+}
+
 template <class V>
-Terms<V> improbable_terms(V x, V target, V /*beta*/) {
+Terms<V> improbable_terms(V x, V target, V /*parameter*/) {
   const auto is_probability = [](V p) { return or_zero(p >= V(0), or_zero(p <= V(1), V(1))); };
   return {V(1) - is_probability(x) * is_probability(target), V(0)};
 }
 
 template <class V>
-Terms<V> nll_terms(V x, V weight, V /*beta*/) {
+Terms<V> nll_terms(V x, V weight, V /*parameter*/) {
   return {-weight * x, -weight};
 }
 

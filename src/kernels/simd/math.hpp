@@ -109,29 +109,66 @@ struct ExpRate {
   Vec<T> underflow;
 };
 
+/// e^(rate x) as `power` times 2^`rest`, with a whole power of 2 and a rest from -1/2 to 1/2.
+template <class T, std::size_t Count>
+struct ReducedExp {
+  ReducedExp(Several<T, Count> x, const ExpRate<T>& rate) {
+    const Vec<T> log2e = rate.log2e;
+    const Vec<T> underflow = rate.underflow;
+    // Adding this rounds to a whole power of 2, and leaves its exponent field in the low bits.
+    const Vec<T> rounder(integer_base<T> + exponent_bias<T>);
+
+    x = array_of<Count>([&](Index k) { return at_least(x[k], underflow); });
+    whole = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder); });
+    rest = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder - whole[k]); });
+  }
+
+  Vec<T> power(Index k) const {
+    return xsimd::bitwise_cast<T>(xsimd::bitwise_cast<UintOf<T>>(whole[k]) << fraction_bits<T>);
+  }
+
+  Several<T, Count> whole;
+  Several<T, Count> rest;
+};
+
 /// e^(rate x) for x <= 0 or NaN. Below the normal numbers it soon becomes exactly 0.
 template <class T, std::size_t Count>
 Several<T, Count> exp_nonpositive(Several<T, Count> x, const ExpRate<T>& rate = ExpRate<T>()) {
   static constexpr auto terms = exp2_terms<T>();
-  const Vec<T> log2e = rate.log2e;
-  const Vec<T> underflow = rate.underflow;
-  // Adding this rounds to a whole power of 2, and leaves its exponent field in the low bits.
-  const Vec<T> rounder(integer_base<T> + exponent_bias<T>);
+  const ReducedExp<T, Count> reduced(x, rate);
+  x = polynomial<T>(reduced.rest, terms);
+  return array_of<Count>([&](Index k) { return x[k] * reduced.power(k); });
+}
 
-  x = array_of<Count>([&](Index k) { return at_least(x[k], underflow); });
-  const auto whole = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder); });
-  x = array_of<Count>([&](Index k) { return xsimd::fma(x[k], log2e, rounder - whole[k]); });
-  x = polynomial<T>(x, terms);
+/// e^x for any x. It is +inf from 0.35 below where the exact value overflows.
+template <class T>
+Vec<T> exp_any(Vec<T> x) {
+  const Vec<T> overflow(static_cast<T>((exponent_bias<T> + 1) * std::numbers::ln2));
+  return exp_nonpositive<T, 1>({-at_least(-x, -overflow)})[0];
+}
+
+/// e^(rate x) - 1 for x <= 0 or NaN, with a small relative error near 0 too.
+template <class T, std::size_t Count>
+Several<T, Count> expm1_nonpositive(Several<T, Count> x, const ExpRate<T>& rate) {
+  static constexpr auto terms = [] {
+    std::array<T, sizeof(T) == 4 ? 7 : 13> taylor{};  // of (2^x - 1) / x
+    double term = 1;
+    for (std::size_t i = 0; i < taylor.size(); ++i) {
+      taylor[i] = static_cast<T>(term *= std::numbers::ln2 / static_cast<double>(i + 1));
+    }
+    return taylor;
+  }();
+  const ReducedExp<T, Count> reduced(x, rate);
+  x = polynomial<T>(reduced.rest, terms);
   return array_of<Count>([&](Index k) {
-    const auto power = xsimd::bitwise_cast<UintOf<T>>(whole[k]) << fraction_bits<T>;
-    return x[k] * xsimd::bitwise_cast<T>(power);
+    return xsimd::fma(x[k] * reduced.rest[k], reduced.power(k), reduced.power(k) - T{1});
   });
 }
 
-/// log((1 + s) / (1 - s)) / s, as a series in s^2, for |s| up to 0.172.
-template <class T>
+/// log((1 + s) / (1 - s)) / s, as a series in s^2.
+template <class T, std::size_t Count>
 consteval auto log_terms() {
-  std::array<T, sizeof(T) == 4 ? 5 : 10> taylor{};
+  std::array<T, Count> taylor{};
   for (std::size_t i = 0; i < taylor.size(); ++i) taylor[i] = T{2} / (2 * i + 1);
   return taylor;
 }
@@ -140,7 +177,7 @@ consteval auto log_terms() {
 template <class V, class T = xsimd::scalar_type_t<V>>
 V log_finite(V x) {
   using U = UintOf<T>;
-  constexpr auto terms = log_terms<T>();
+  constexpr auto terms = log_terms < T, sizeof(T) == 4 ? 5 : 10 > ();  // for |s| up to 0.172
   constexpr int lift = sizeof(T) == 4 ? 32 : 64;  // makes every subnormal normal
   constexpr T lift_factor = sizeof(T) == 4 ? 0x1p32 : 0x1p64;
   constexpr U low_end = std::bit_cast<U>(std::numbers::sqrt2_v<T> / 2);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What all six losses share: their options, the checks of those, and the reduction.
+// What all the losses share: their options, the checks of those, and the reduction.
 
 #include "base/check.hpp"
 #include "lanewise/loss.hpp"
@@ -17,6 +17,12 @@ const Geometry* geometry_of(const std::optional<Array>& option) {
 /// The type that a float dtype is computed in.
 inline DType real_type(DType dtype) { return dtype == DType::f64 ? DType::f64 : DType::f32; }
 
+/// The dtype in which kernels that compute in `real` take an array: its own, if they can.
+inline DType kernel_type(DType stored, DType real) {
+  if (stored == real || real_type(stored) != real) return real;
+  return kernels().mse[stored] != nullptr ? stored : real;
+}
+
 inline Index block_length(DType real) { return block_bytes / (real == DType::f64 ? 8 : 4); }
 
 /// Where a flat position lies in a shape, for messages: "[1, 2]".
@@ -32,15 +38,19 @@ class LossCall {
         mask_(options.mask),
         grad_(options.grad),
         each_(options.each),
+        sample_weights_(options.sample_weights),
         reduction_(options.reduction),
         grad_scale_(options.grad_scale) {
     check.known("reduction", reduction_, Reduction::sum);
     check.floating(x);
   }
 
-  /// Checks the mask and the outputs. `items`, the target or the labels, has an element for each
-  /// loss.
-  void check_options(const Arg& items) const;
+  /// Checks the mask, the sample weights and the outputs. `truth` is the target or the labels. The
+  /// losses have the given shape, which messages call that of `items`.
+  void check_options(const Arg& truth, Name items, const Shape& shape) const;
+
+  /// For an output with an element for each loss.
+  void check_unreduced(const Arg& out, const Arg& truth, Name items, const Shape& shape) const;
 
   /// For an input that no output may overlap.
   void check_apart(const Arg& input) const;
@@ -48,6 +58,7 @@ class LossCall {
   const Geometry* mask() const { return geometry_of(mask_); }
   const Geometry* grad() const { return geometry_of(grad_); }
   const Geometry* each() const { return geometry_of(each_); }
+  const Geometry* sample_weights() const { return geometry_of(sample_weights_); }
 
   /// The bytes of `x` and of the outputs.
   Index traffic() const;
@@ -71,9 +82,12 @@ class LossCall {
   const Execution& execution;
 
  private:
+  void check_aligned(const Arg& arg, Name items, const Shape& shape) const;
+
   const std::optional<Mask>& mask_;
   const std::optional<MutableView>& grad_;
   const std::optional<MutableView>& each_;
+  const std::optional<View>& sample_weights_;
   Reduction reduction_;
   double grad_scale_;
 };

@@ -12,15 +12,17 @@ using namespace detail;
 
 namespace {
 
-using Formula = ByReal<ScorePairs*> KernelTable::*;
+using Formula = ByFloat<ScorePairs*> KernelTable::*;
 
 /// One pass of a kernel over the counted pairs.
 struct Pass {
   ScorePairs* kernel;
-  double beta;
+  double parameter;
   double grad_scale;
   OptionalArray each;
   OptionalArray grad;
+  OptionalArray sample_weights;
+  OptionalArray parameters;
 };
 
 class PairLoss {
@@ -29,12 +31,14 @@ class PairLoss {
   PairLoss(const LossCall& call, const View& target, bool needs_f64 = false)
       : call_(call),
         real_(needs_f64 ? DType::f64 : real_type(call.x->type.dtype())),
-        x_(call.x.array, real_),
-        target_(Access::geometry(target), real_),
+        type_(kernel_type(call.x->type.dtype(), real_)),
+        x_(call.x.array, type_),
+        target_(Access::geometry(target), type_),
         mask_(call.mask(), target.shape()) {}
 
   void check_probabilities() const {
-    const Pass pass{kernels().improbable[real_], 0, 0, {nullptr, real_}, {nullptr, real_}};
+    const auto none = [&] { return OptionalArray(nullptr, real_); };
+    const Pass pass{kernels().improbable[type_], 0, 0, none(), none(), none(), none()};
     if (sum_all(pass) == 0) return;
     // Halves the range that holds the first offender.
     Index first = 0;
@@ -50,10 +54,18 @@ class PairLoss {
                      {"to be from 0 to 1"});
   }
 
-  Loss reduce(Formula formula, double beta = 0) const {
+  /// `parameters` broadcast from the last axis, and stand in for `parameter`.
+  Loss reduce(Formula formula, double parameter, const Geometry* parameters = nullptr) const {
+    const Shape& shape = call_.x->shape;
+    const int first_axis = parameters != nullptr ? shape.size() - parameters->shape.size() : 0;
     return call_.reduce(count(), [&](const Geometry* grad, double scale) {
-      return sum_all(
-          {(kernels().*formula)[real_], beta, scale, {call_.each(), real_}, {grad, real_}});
+      return sum_all({(kernels().*formula)[type_],
+                      parameter,
+                      scale,
+                      {call_.each(), real_},
+                      {grad, type_},
+                      {call_.sample_weights(), real_, shape, 0},
+                      {parameters, real_, shape, first_axis}});
     });
   }
 
@@ -91,19 +103,22 @@ class PairLoss {
   }
 
   double sum_run(const Pass& pass, Index begin, Index end, const RandomAccessMask& mask) const {
-    // Each output shares its tile with an input.
-    Tile<> first;
-    Tile<> second;
+    Tile<> inputs;  // and then the gradient
+    Tile<> targets;
+    Tile<> weights;  // and then the losses
+    Tile<> parameters;
     Tile<max_block_length> entries;
     return sum_blocks(begin, end, block_length(real_), [&](Index at, Index n) {
-      const Pairs pairs{.x = x_.read(at, n, first.data()),
-                        .target = target_.read(at, n, second.data()),
+      const Pairs pairs{.x = x_.read(at, n, inputs.data()),
+                        .target = target_.read(at, n, targets.data()),
                         .counted = mask.read(at, n, entries.data()),
                         .n = n,
-                        .beta = pass.beta,
+                        .parameter = pass.parameter,
                         .grad_scale = pass.grad_scale,
-                        .each = pass.each.open(at, n, second.data()),
-                        .grad = pass.grad.open(at, n, first.data())};
+                        .each = pass.each.open(at, n, weights.data()),
+                        .grad = pass.grad.open(at, n, inputs.data()),
+                        .sample_weights = pass.sample_weights.read(at, n, weights.data()),
+                        .parameters = pass.parameters.read(at, n, parameters.data())};
       const double sum = pass.kernel(pairs);
       pass.each.close(at, n, pairs.each);
       pass.grad.close(at, n, pairs.grad);
@@ -113,6 +128,7 @@ class PairLoss {
 
   const LossCall& call_;
   DType real_;
+  DType type_;  // in which the kernel takes x, the target and the gradient
   RandomAccessArray x_;
   RandomAccessArray target_;
   RandomAccessMask mask_;
@@ -121,20 +137,20 @@ class PairLoss {
 void check_target(const LossCall& call, const Arg& target) {
   call.check.same_type(target, call.x);
   call.check.same_shape(target, call.x);
-  call.check_options(target);
+  call.check_options(target, target.name, target->shape);
 }
 
 /// Whether one call of a kernel can take all the pairs where they lie.
 bool is_one_block(const LossCall& call, const View& target) {
   const auto or_x = [&](const Geometry* out) { return Input(out ? *out : call.x.array); };
   const DType dtype = target.dtype();
-  return call.mask() == nullptr && dtype == real_type(dtype) && target.size() > 0 &&
-         target.size() <= block_length(dtype) &&
+  return call.mask() == nullptr && call.sample_weights() == nullptr && target.size() > 0 &&
+         target.size() <= block_length(dtype) && kernel_type(dtype, real_type(dtype)) == dtype &&
          is_one_step(call.x.array, Input(Access::geometry(target)), or_x(call.grad()),
                      or_x(call.each()));
 }
 
-double sum_block(Formula formula, const LossCall& call, const View& target, double beta = 0,
+double sum_block(Formula formula, const LossCall& call, const View& target, double parameter = 0,
                  double grad_scale = 0, const Geometry* each = nullptr,
                  const Geometry* grad = nullptr) {
   const auto data = [](const Geometry* out) {
@@ -144,16 +160,16 @@ double sum_block(Formula formula, const LossCall& call, const View& target, doub
                                                .target = Access::geometry(target).data,
                                                .counted = RandomAccessMask::all_set,
                                                .n = target.size(),
-                                               .beta = beta,
+                                               .parameter = parameter,
                                                .grad_scale = grad_scale,
                                                .each = data(each),
                                                .grad = data(grad)});
 }
 
-Loss score(Formula formula, const LossCall& call, const View& target, double beta = 0) {
-  if (!is_one_block(call, target)) return PairLoss(call, target).reduce(formula, beta);
+Loss score(Formula formula, const LossCall& call, const View& target, double parameter = 0) {
+  if (!is_one_block(call, target)) return PairLoss(call, target).reduce(formula, parameter);
   return call.reduce(static_cast<double>(target.size()), [&](const Geometry* grad, double scale) {
-    return sum_block(formula, call, target, beta, scale, call.each(), grad);
+    return sum_block(formula, call, target, parameter, scale, call.each(), grad);
   });
 }
 
@@ -191,6 +207,24 @@ Loss bce(const View& x, const View& target, const LossOptions& options) {
     PairLoss(call, target).check_probabilities();
   }
   return score(&KernelTable::bce, call, target);
+}
+
+Loss bce_with_logits(const View& x, const View& target, const BceWithLogitsOptions& options) {
+  const LossCall call("bce_with_logits", x, options);
+  check_target(call, {"target", target});
+  if (!options.pos_weight) return score(&KernelTable::bce_with_logits, call, target, 1);
+  const Arg weights("pos_weight", *options.pos_weight);
+  call.check.floating(weights);
+  call.check.broadcasts(weights, call.x);
+  call.check_apart(weights);
+  return PairLoss(call, target).reduce(&KernelTable::bce_with_logits, 1, &weights.array);
+}
+
+Loss kl_div(const View& x, const View& target, const KlDivOptions& options) {
+  const LossCall call("kl_div", x, options);
+  check_target(call, {"target", target});
+  return score(options.log_target ? &KernelTable::kl_div_of_logs : &KernelTable::kl_div, call,
+               target);
 }
 
 }  // namespace lanewise

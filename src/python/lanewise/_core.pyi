@@ -512,6 +512,7 @@ def mse(
     grad: _Array | None = None,
     grad_scale: float = 1.0,
     each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
 ) -> Loss: ...
 
 l1 = mse
@@ -527,6 +528,31 @@ def smooth_l1(
     grad: _Array | None = None,
     grad_scale: float = 1.0,
     each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
+) -> Loss: ...
+def bce_with_logits(
+    x: _Data,
+    target: _Data,
+    pos_weight: _PerRow | None = None,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
+) -> Loss: ...
+def kl_div(
+    x: _Data,
+    target: _Data,
+    log_target: bool = False,
+    *,
+    mask: _Mask | None = None,
+    reduction: _Reduction = "mean",
+    grad: _Array | None = None,
+    grad_scale: float = 1.0,
+    each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
 ) -> Loss: ...
 def nll(
     x: _Data,
@@ -539,6 +565,9 @@ def nll(
     grad: _Array | None = None,
     grad_scale: float = 1.0,
     each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
+    class_axis: SupportsIndex = -1,
+    shift: bool = False,
 ) -> Loss: ...
 def cross_entropy(
     x: _Data,
@@ -552,6 +581,12 @@ def cross_entropy(
     grad: _Array | None = None,
     grad_scale: float = 1.0,
     each: _Array | None = None,
+    sample_weights: _PerRow | None = None,
+    class_axis: SupportsIndex = -1,
+    shift: bool = False,
+    softcap: float | None = None,
+    z_loss: float = 0.0,
+    lse: _Array | None = None,
 ) -> Loss: ...
 @overload
 def softmax(

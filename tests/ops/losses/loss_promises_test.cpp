@@ -200,7 +200,12 @@ LossCase elaborate_case(LossKind kind, DType dtype, const Shape& shape, Random& 
                    .beta = 1.5,
                    .weights = random_floats(DType::f64, {shape[1]}, 0.5, 2, random),
                    .ignore_index = 1,
-                   .label_smoothing = 0.2};
+                   .label_smoothing = 0.2,
+                   .sample_weights = random_floats(DType::f32, {shape[0]}, 0.5, 2, random),
+                   .pos_weight = random_floats(DType::f32, {shape[1]}, 0.5, 2, random),
+                   .log_target = call.settings.log_target,
+                   .z_loss = 0.01};
+  if (kind == LossKind::cross_entropy && random.chance(0.5)) call.settings.softcap = 2;
   return call;
 }
 
@@ -254,15 +259,88 @@ TEST_CASE("neither threads nor the layout of an array changes a bit", "[loss][th
           CHECK(call.run(pool.execution()) == alone);
           CHECK((pool.most_tasks() > 1) == (threads > 1));
 
-          const NllOptions views{.weights = call.settings.weights->view(),
-                                 .mask = mask.mask(),
-                                 .grad = grad.view(),
-                                 .execution = pool.execution()};
+          const LossViews views{.weights = call.settings.weights->view(),
+                                .mask = mask.mask(),
+                                .grad = grad.view(),
+                                .execution = pool.execution(),
+                                .sample_weights = call.settings.sample_weights->view(),
+                                .pos_weight = call.settings.pos_weight->view()};
           const Loss loss = call_loss(kind, x.view(), target.view(), call.settings, views);
-          CHECK(LossResult{loss, alone.each, grad.read()} == alone);
+          CHECK(LossResult{loss, alone.each, grad.read(), alone.lse} == alone);
         }
       });
     }
+  }
+}
+
+/// Plain for variant 0. The others have, in turn, probabilities, a cap, and smoothing.
+LossCase cross_entropy_variant(int variant, DType dtype, const Shape& shape,
+                               std::int64_t class_axis, Random& random) {
+  LossCase call = LossCase::random(LossKind::cross_entropy, dtype, shape, random, class_axis);
+  if (variant == 1) call.draw_probabilities(dtype, random);
+  if (variant == 2) call.settings.softcap = 5;
+  if (variant == 3) call.settings.label_smoothing = 0.1;
+  if (variant % 2 == 1) call.settings.weights = random_floats(dtype, {shape[1]}, 0.5, 2, random);
+  return call;
+}
+
+TEST_CASE("threads share one long row, and change no bit of it", "[loss][threads]") {
+  Random random(4);
+  for (int variant = 0; variant < 4; ++variant) {
+    for (const DType dtype : {DType::f32, variant % 2 == 0 ? DType::bf16 : DType::f64}) {
+      CAPTURE(variant, to_string(dtype));
+      const LossCase call = cross_entropy_variant(variant, dtype, {1, 17'001}, -1, random);
+      for_each_tier([&] {
+        const LossResult alone = call.run({.max_threads = 1});
+        CHECK(call.fault(alone) == no_fault);
+        for (const int threads : {2, 7}) {
+          const ForcedThreads forced(threads);
+          ShuffledPool pool(threads);
+          CHECK(call.run(pool.execution()) == alone);
+          CHECK(pool.most_tasks() > 1);
+        }
+        Array in_place = call.x;
+        LossViews views{.grad = in_place.mutable_view()};
+        if (call.settings.weights) views.weights = call.settings.weights->view();
+        call_loss(call.kind, in_place.view(), call.target.view(), call.settings, views);
+        CHECK(in_place == *alone.grad);
+      });
+    }
+  }
+}
+
+TEST_CASE("planes of any number of classes are right, on any threads", "[loss][threads]") {
+  Random random(5);
+  for (const Shape& shape : {Shape{3, 21, 10, 19}, Shape{2, 150, 19}, Shape{1, 600, 17}}) {
+    for (int variant = 0; variant < 4; ++variant) {
+      const DType dtype = random.pick(reference::float_dtypes);
+      CAPTURE(to_string(shape), variant, to_string(dtype));
+      const LossCase call = cross_entropy_variant(variant, dtype, shape, 1, random);
+      for_each_tier([&] {
+        const LossResult alone = call.run({.max_threads = 1});
+        CHECK(call.fault(alone) == no_fault);
+        const ForcedThreads forced(3);
+        ShuffledPool pool(3);
+        CHECK(call.run(pool.execution()) == alone);
+      });
+    }
+  }
+}
+
+TEST_CASE("planes and pixels of a few classes give the same bits", "[loss]") {
+  Random random(6);
+  for (const DType dtype : reference::float_dtypes) {
+    const LossCase call = cross_entropy_variant(3, dtype, {2, 21, 130}, 1, random);
+    const std::int64_t size = ElementType(dtype).size();
+    Array pixels = call.x;
+    const MutableView last(pixels.at(0), dtype, call.x.shape, {21 * 130 * size, size, 21 * size});
+    for_each_tier([&] {
+      reference::store(call.x, last);
+      const LossResult planar = call.run();
+      const Loss loss = call_loss(call.kind, last, call.target.view(), call.settings,
+                                  {.weights = call.settings.weights->view(), .grad = last});
+      CHECK(LossResult{loss, planar.each, reference::load(last), planar.lse} == planar);
+    });
   }
 }
 

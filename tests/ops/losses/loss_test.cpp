@@ -18,7 +18,7 @@ const std::vector<ElementType> floats{DType::f32, DType::f64, DType::f16, DType:
 
 TEST_CASE("losses of pairs match the reference", "[loss]") {
   sweep(floats, [](Trial& trial) {
-    const LossKind kind = loss_kinds[trial.random().between(0, 3)];
+    const LossKind kind = loss_kinds[trial.random().between(0, 5)];
     try_loss(trial, kind, trial.shape(trial.random().pick({0, 0, 2})));
   });
 }
@@ -37,6 +37,23 @@ TEST_CASE("losses of labels match the reference at every number of short rows", 
     const std::int64_t most = reference::product(shape) < 40 ? 140 : 12;
     if (shape.size() < max_rank) shape.push_back(trial.random().between(1, most));
     try_loss(trial, kind, shape);
+  };
+  sweep(floats, body, {.shrink = 7});
+}
+
+TEST_CASE("losses of labels match the reference along any class axis", "[loss]") {
+  const auto body = [](Trial& trial) {
+    Random& random = trial.random();
+    const LossKind kind = random.chance(0.25) ? LossKind::nll : LossKind::cross_entropy;
+    const Shape rows = trial.shape(random.pick({1, 2, 3}));
+    const int axis = static_cast<int>(random.between(0, rows.size()));
+    const std::int64_t most = reference::product(rows) < 40 ? 300 : 24;
+    Shape shape;
+    for (int i = 0; i <= rows.size() && rows.size() < max_rank; ++i) {
+      shape.push_back(i == axis ? random.between(1, most) : rows[i - (i > axis ? 1 : 0)]);
+    }
+    if (!shape.empty())
+      try_loss(trial, kind, shape, random.chance(0.5) ? axis : axis - shape.size());
   };
   sweep(floats, body, {.shrink = 7});
 }
@@ -210,6 +227,59 @@ TEST_CASE("bce clamps its logs, and the divisor of its gradient", "[loss]") {
   });
 }
 
+TEST_CASE("bce_with_logits and kl_div hold at the ends of their ranges", "[loss]") {
+  for_each_tier([] {
+    Floats x{-1e30F, 1e30F, -200, 200, 0};
+    Floats each(5);
+    bce_with_logits(
+        x, Floats{1, 0, 0, 1, 1},
+        {.pos_weight = Floats{2}, .reduction = Reduction::sum, .grad = x, .each = each});
+    CHECK(each[4] == Approx(2 * ln2));
+    CHECK(each == Floats{2e30F, 1e30F, 0, 0, each[4]});
+    CHECK(x == Floats{-2, 1, 0, 0, -1});
+
+    kl_div(Floats{-5, -infinity, -1, -1, 0}, Floats{0, 0.5, -1, 1e-40F, 1e35F}, {.each = each});
+    CHECK((each[0] == 0 && each[1] == infinity && std::isnan(each[2])));
+    CHECK(each[3] == Approx(1e-40 * (std::log(1e-40) + 1)).epsilon(1e-4));
+    CHECK(each[4] == Approx(1e35 * std::log(1e35)));
+
+    kl_div(Floats(5), Floats{-1000, 80, 89, 1e30F, quiet_nan}, {.log_target = true, .each = each});
+    CHECK(each[1] == Approx(80 * std::exp(80.0)));
+    CHECK((each[0] == 0 && each[2] == infinity && each[3] == infinity && std::isnan(each[4])));
+  });
+}
+
+TEST_CASE("a shift leaves no logits in the last position of a gradient in place", "[loss]") {
+  for_each_tier([] {
+    Floats x{0, 0, 0, 0, 7, quiet_nan};
+    const MutableView steps(x.data(), {3, 2});
+    Floats each(3);
+    const Loss loss = cross_entropy(steps, Ints{99, 1, 0},
+                                    {.reduction = Reduction::sum,
+                                     .grad = steps,
+                                     .each = each,
+                                     .sample_weights = Floats{quiet_nan, 2, 4},
+                                     .shift = true});
+    CHECK(loss.weight == 2);
+    CHECK(each == Floats{2 * std::numbers::ln2_v<float>, 4 * std::numbers::ln2_v<float>, 0});
+    CHECK(x == Floats{1, -1, -2, 2, 0, 0});
+    check_refused([&] { nll(steps, Ints{99, 1, 5}, {.shift = true}); }, {"has 5 at [2]"});
+  });
+}
+
+TEST_CASE("a softcap makes infinite logits finite, and flat", "[loss]") {
+  for_each_tier([] {
+    for (const std::int64_t classes : {3, 200, 2100}) {
+      LossCase row = row_of(DType::f32, {infinity, 0}, classes, 1);
+      row.settings.softcap = 30;
+      const LossResult result = row.run();
+      CHECK(result.loss.value == Approx(30));
+      CHECK((result.grad->number(0) == 0 && result.grad->number(2) == 0));
+      CHECK(result.grad->number(1) == Approx(-1));
+    }
+  });
+}
+
 TEST_CASE("l1 is flat at 0 and at NaN, and is smooth_l1 with a beta of 0", "[loss]") {
   for_each_tier([] {
     const Floats x{quiet_nan, 0, infinity, -0.5};
@@ -251,7 +321,7 @@ TEST_CASE("losses refuse bad arguments, and write nothing", "[loss][errors]") {
       View x;
       View target;
       LossSettings settings;
-      NllOptions views;
+      LossViews views;
     };
     const auto refused = [&](const std::function<void(Call&)>& spoil, std::string_view cause,
                              Error::Kind error = Error::Kind::value) {
@@ -298,6 +368,21 @@ TEST_CASE("losses refuse bad arguments, and write nothing", "[loss][errors]") {
     refused([&](Call& c) { c.views.each.emplace(grad.data(), DType::f32, items); },
             "each overlaps grad");
 
+    refused([&](Call& c) { c.views.sample_weights = spare_as(DType::f32, {3}); },
+            "sample_weights has shape [3]");
+    refused([&](Call& c) { c.views.sample_weights = spare_as(DType::i32, {4}); },
+            "sample_weights has dtype i32", dtype);
+    refused([&](Call& c) { c.views.sample_weights = View(grad.data(), DType::f32, {4}); },
+            "grad overlaps sample_weights");
+    if (kind == LossKind::bce_with_logits) {
+      refused([&](Call& c) { c.views.pos_weight = spare_as(DType::f32, {4}); },
+              "pos_weight has shape [4]");
+      refused([&](Call& c) { c.views.pos_weight = spare_as(DType::i32, {3}); },
+              "pos_weight has dtype i32", dtype);
+      refused([&](Call& c) { c.views.pos_weight = View(each.data(), DType::f32, {3}); },
+              "each overlaps pos_weight");
+    }
+
     for (const double bad : {-0.5, double{quiet_nan}}) {
       if (kind == LossKind::smooth_l1) refused([&](Call& c) { c.settings.beta = bad; }, "beta is");
     }
@@ -314,6 +399,36 @@ TEST_CASE("losses refuse bad arguments, and write nothing", "[loss][errors]") {
             "grad overlaps weights");
     refused([&](Call& c) { c.target = View(grad.data(), DType::i32, {4}); },
             "grad overlaps labels");
+    refused([&](Call& c) { c.settings.class_axis = 2; }, "class_axis is 2");
+    refused([&](Call& c) { c.settings.class_axis = 0; }, "without its class axis, [3]");
+    refused(
+        [&](Call& c) {
+          c = {spare_as(DType::f32, {3}), spare_as(DType::i32, {}), {.shift = true}, {}};
+        },
+        "an axis of positions");
+    const View probabilities = spare_as(DType::f32, {4, 3});
+    if (kind == LossKind::nll) {
+      refused([&](Call& c) { c.target = probabilities; }, "needs an integer dtype", dtype);
+      continue;
+    }
+    refused([&](Call& c) { c.target = grad; }, "grad overlaps labels");
+    refused([&](Call& c) { c.target = probabilities, c.settings.ignore_index = 0; },
+            "ignore_index is 0");
+    refused(
+        [&](Call& c) {
+          c.target = probabilities, c.views.mask = spare_as(DType::u8, {4, 3});
+        },
+        "that of the rows of x, [4]");
+    for (const double bad : {-1.0, double{infinity}, double{quiet_nan}}) {
+      refused([&](Call& c) { c.settings.softcap = bad; }, "softcap is");
+      refused([&](Call& c) { c.settings.z_loss = bad; }, "z_loss is");
+    }
+    refused([&](Call& c) { c.settings.softcap = 0; }, "softcap is 0");
+    refused([&](Call& c) { c.views.lse = spare_as(DType::f32, {3}); }, "lse has shape [3]");
+    refused([&](Call& c) { c.views.lse = spare_as(DType::f64, {4}); }, "lse has dtype", dtype);
+    refused([&](Call& c) { c.views.lse = each; }, "lse overlaps each");
+    refused([&](Call& c) { c.views.lse.emplace(grad.data(), DType::f32, items); },
+            "lse overlaps grad");
   }
 }
 
@@ -322,8 +437,7 @@ TEST_CASE("losses refuse bad arguments, and write nothing", "[loss][errors]") {
 void check_value_refused(LossCase& call, Array& values, reference::Number bad,
                          const std::string& cause) {
   LossResult outputs = call.run();
-  const NllOptions views{.grad = outputs.grad->mutable_view(),
-                         .each = outputs.each->mutable_view()};
+  const LossViews views{.grad = outputs.grad->mutable_view(), .each = outputs.each->mutable_view()};
   const std::int64_t width = values.shape[1];
   for (const std::int64_t position : {std::int64_t{0}, width + 70, values.size() - 1}) {
     const Array saved = values;

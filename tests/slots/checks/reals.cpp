@@ -5,21 +5,24 @@
 namespace lanewise::slots {
 
 RealResults::RealResults(Trial& trial)
-    : trial_(trial), real_(trial.type() == DType::f32 ? DType::f32 : DType::f64) {}
+    : trial_(trial),
+      real_(trial.type() == DType::f32 || trial.type().size() == 2 ? DType::f32 : DType::f64) {}
 
-Number RealResults::tolerance(Number exact) const { return test::Verdict(real_).tolerance(exact); }
+Number RealResults::tolerance(Number exact, Number leeway) const {
+  return test::Verdict(real_).tolerance(exact, leeway);
+}
 
-std::byte* RealResults::draw_output(std::string_view name, Index n) {
+std::byte* RealResults::draw_output(std::string_view name, Index n, std::optional<DType> dtype) {
   if (trial_.choose(name, {"no", "yes"}) == "no") return nullptr;
-  return trial_.memory().allocate(name, n * ElementType(real_).size());
+  return trial_.memory().allocate(name, n * ElementType(dtype.value_or(real_)).size());
 }
 
 void RealResults::expect(const char* name, const std::byte* out, Index i, Number exact,
-                         Number slack) {
+                         Number slack, std::optional<DType> dtype) {
   if (out == nullptr) return;
-  const Index size = ElementType(real_).size();
+  const Index size = ElementType(dtype.value_or(real_)).size();
   trial_.memory().allow(out + i * size, size);
-  expected_.push_back({name, out + i * size, i, exact, slack});
+  expected_.push_back({name, out + i * size, i, exact, slack, dtype.value_or(real_)});
 }
 
 void RealResults::add(Number exact, Number slack) {
@@ -32,8 +35,8 @@ void RealResults::run(Index elements, const std::function<double()>& call) {
   const auto keep_sum = [&] { sum = call(); };
   trial_.run(elements, keep_sum, [&] {
     test::Verdict verdict(real_);
-    for (const auto& [name, at, position, exact, slack] : expected_) {
-      verdict.check(name, position, reference::decode(real_, at), exact, slack, real_);
+    for (const auto& [name, at, position, exact, slack, dtype] : expected_) {
+      verdict.check(name, position, reference::decode(dtype, at), exact, slack, dtype);
     }
     verdict.check("the result", 0, sum, sum_, sum_slack_);
     if (!verdict.text.empty()) trial_.fail(verdict.text);

@@ -2,26 +2,30 @@
 
 // The results of losses, which are right within a tolerance.
 
+#include <optional>
+
 #include "slots/operands.hpp"
 
 namespace lanewise::slots {
 
 using reference::Number;
 
-/// What a kernel should write, and return. All of it is of the entry's real type, or else f64.
+/// What a kernel should write, and return. Unless another dtype is given, all of it is of the
+/// entry's real type, or else f64.
 class RealResults {
  public:
   explicit RealResults(Trial& trial);
 
   DType real() const { return real_; }
   /// What the losses promise, for one result.
-  Number tolerance(Number exact) const;
+  Number tolerance(Number exact, Number leeway = 1) const;
 
   /// Room for `n` results. Unless the choice of this name wants them, it is null.
-  std::byte* draw_output(std::string_view name, Index n);
+  std::byte* draw_output(std::string_view name, Index n, std::optional<DType> dtype = {});
   /// The result at position `i` of `out`, unless that is null. A slack of 0 asks for the very
   /// value.
-  void expect(const char* name, const std::byte* out, Index i, Number exact, Number slack);
+  void expect(const char* name, const std::byte* out, Index i, Number exact, Number slack,
+              std::optional<DType> dtype = {});
   /// Adds a term to the sum that the kernel returns.
   void add(Number exact, Number slack);
 
@@ -34,6 +38,7 @@ class RealResults {
     Index position;
     Number exact;
     Number slack;
+    DType dtype;
   };
 
   Trial& trial_;
