@@ -5,8 +5,8 @@
 
 namespace lanewise::detail {
 
-/// Which tokens of a row survive: those that rank above `floor`, and before `ties_end`, those at the
-/// floor too.
+/// Which tokens of a row survive: those that rank above `floor`, and before `ties_end`, those at
+/// the floor too.
 struct Cut {
   Index floor;
   Index ties_end;
@@ -39,6 +39,11 @@ class Logits {
     });
   }
 
+  /// Copies to `out` the allowed logits of one block that lie in `interval`. The masks apply to the
+  /// bits of that test, which is cheaper than writing -inf first.
+  ScoreRun keep(Index row, Index first, Index n, Interval interval, Tile<>& tile,
+                std::byte* out) const;
+
   /// Whatever the masks say.
   double value(Index row, Index token) const { return x_.as_double(row * rows.columns + token); }
 
@@ -48,6 +53,7 @@ class Logits {
   Index tokens;
 
  private:
+  void for_each_mask(Index row, Index first, Index n, auto visit) const;
   const std::byte* read(Index row, Index first, Index n, Tile<>& tile) const;
 
   RandomAccessArray x_;

@@ -47,6 +47,15 @@ void RowFilter::for_each_run_of(Index piece, auto visit) {
   logits_.for_each_run(row_, begin_of(piece), end_of(piece), tile_, visit);
 }
 
+void RowFilter::for_each_run_from(Index floor, Index piece, auto visit) {
+  const Interval interval = scores_.interval(scores_.from(floor));
+  std::byte* const kept = spare_.data() + block_bytes;
+  for_each_block(begin_of(piece), end_of(piece), block_length(logits_.real),
+                 [&](Index first, Index n) {
+                   visit(first, logits_.keep(row_, first, n, interval, tile_, kept));
+                 });
+}
+
 double RowFilter::survey(Index row, const Filters& filters) {
   row_ = row;
   filters_ = filters;
@@ -161,22 +170,22 @@ void RowFilter::gather(Measure by, RankRange bracket, bool weighs_all) {
     Piece& piece = pieces_[i];
     piece.above = 0;
     const auto sift = [&](Index /*first*/, ScoreRun run) {
+      // Where nothing lies above the bracket, the candidates can be measured later, all at once.
+      if (!weighs_all && piece.peak <= bracket.high) return add_candidates(run);
       if (by == Measure::count) {
-        if (piece.peak > bracket.high) piece.above += scores_.measure(by, run, bracket.high + 1);
-        const RankRange range = piece.peak > bracket.high ? bracket : scores_.from(bracket.low);
-        return add_candidates(scores_.keep(run, range, spare_.data()));
-      }
-      if (!weighs_all) {
-        run = scores_.keep(run, scores_.from(bracket.low), spare_.data() + block_bytes);
-        // Where nothing lies above the bracket, the candidates can be weighed later, all at once.
-        if (piece.peak <= bracket.high) return add_candidates(run);
+        piece.above += scores_.measure(by, run, bracket.high + 1);
+        return add_candidates(scores_.keep(run, bracket, spare_.data()));
       }
       const Sifted sifted = scores_.sift(run, bracket, spare_.data());
       piece.above += sifted.weight_above;
       gathered_.total += sifted.weight;
       add_candidates({spare_.data(), sifted.kept});
     };
-    if (piece.peak >= (weighs_all ? scores_.lowest() : bracket.low)) for_each_run_of(i, sift);
+    if (weighs_all) {
+      if (piece.peak >= scores_.lowest()) for_each_run_of(i, sift);
+    } else if (piece.peak >= bracket.low) {
+      for_each_run_from(bracket.low, i, sift);
+    }
     piece.candidates_end = gathered_.held;
     gathered_.above += piece.above;
   }

@@ -1,9 +1,10 @@
 #pragma once
 
 // Finds where top-k and top-p cut a row, without sorting it and in a fixed amount of memory. As in
-// Floyd and Rivest's selection, a sample of the row gives a narrow bracket that very likely holds the
-// boundary. One pass measures what lies above the bracket and gathers what lies in it, and
-// quickselect does the rest. A bracket that misses or overflows costs further passes, but no accuracy.
+// Floyd and Rivest's selection, a sample of the row gives a narrow bracket that very likely holds
+// the boundary. One pass measures what lies above the bracket and gathers what lies in it, and
+// quickselect does the rest. A bracket that misses or overflows costs further passes, but no
+// accuracy.
 
 #include "ops/tokens/logits.hpp"
 
@@ -60,6 +61,8 @@ class RowFilter {
   Index begin_of(Index piece) const { return piece * piece_length_; }
   Index end_of(Index piece) const { return std::min(begin_of(piece + 1), logits_.tokens); }
   void for_each_run_of(Index piece, auto visit);
+  /// The runs have only the logits from `floor` on, and leave the first block of `spare_` free.
+  void for_each_run_from(Index floor, Index piece, auto visit);
 
   Boundary top_k_boundary();
   Boundary top_p_boundary(Index floor);
@@ -70,7 +73,8 @@ class RowFilter {
   void gather(Measure by, RankRange bracket, bool weighs_all = false);
   void add_candidates(ScoreRun run);
   Boundary close_in(RankRange range, double need);
-  /// Whether the candidates, with the measures above them, tell all about the ranks from `floor` on.
+  /// Whether the candidates, with the measures above them, tell all about the ranks from `floor`
+  /// on.
   bool candidates_reach(Index floor) const;
   ScoreRun candidates_of(Index piece) const;
 

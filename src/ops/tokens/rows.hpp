@@ -1,7 +1,8 @@
 #pragma once
 
-// These calls work on one row at a time: the last axis of their input. Threads share whole rows out,
-// and a row is read in blocks that depend on its shape alone, so the thread count changes no bit.
+// These calls work on one row at a time: the last axis of their input. Threads share whole rows
+// out, and a row is read in blocks that depend on its shape alone, so the thread count changes no
+// bit.
 
 #include <limits>
 

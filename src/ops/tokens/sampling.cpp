@@ -47,7 +47,8 @@ class SamplingCall {
   double temperature(Index row) const { return temperature_[row]; }
 
   /// Calls `decide(filter, row)` for each row, and `write(row, decision)`. `check_peak(row, peak)`
-  /// may throw, and sees all the rows before any is written. A write takes as long as so many bytes.
+  /// may throw, and sees all the rows before any is written. A write takes as long as so many
+  /// bytes.
   template <class Decision>
   void run(auto check_peak, auto decide, auto write, Index write_bytes) const {
     // The decisions for a batch wait on the stack. More rows than that are first surveyed alone.
@@ -146,11 +147,12 @@ void truncate(const View& logits, const MutableView& out, const TruncateOptions&
     const double divisor = divisor_of(row);
     Tile<> tile;
     Tile<> quotients;
-    call.logits.for_each_run(row, 0, tokens, cut, tile, [&](Index first, ScoreRun run, Index floor) {
-      std::byte* const block = results.open(start + first, run.n, quotients.data());
-      kernels().divide_kept[real](run.data, run.n, scores.value_of(floor), divisor, block);
-      results.close(start + first, run.n, block);
-    });
+    call.logits.for_each_run(
+        row, 0, tokens, cut, tile, [&](Index first, ScoreRun run, Index floor) {
+          std::byte* const block = results.open(start + first, run.n, quotients.data());
+          kernels().divide_kept[real](run.data, run.n, scores.value_of(floor), divisor, block);
+          results.close(start + first, run.n, block);
+        });
     results.fill(start + tokens, columns - tokens, removed);
   };
   const auto decide = [](RowFilter& filter, Index /*row*/) { return filter.cut(); };

@@ -43,6 +43,8 @@ class Scores {
   /// Up to infinity, which makes for a cheaper test than any other end.
   RankRange from(Index low) const { return {low, ranks_.highest()}; }
 
+  Interval interval(RankRange range) const { return ranks_.between(range.low, range.high); }
+
   double value_of(Index rank) const;
   /// The first rank whose value is no less.
   Index rank_from(double value) const;
@@ -101,8 +103,6 @@ class Scores {
   Weighting weighting{};
 
  private:
-  Interval interval(RankRange range) const { return ranks_.between(range.low, range.high); }
-
   Index rank_at(ScoreRun run, Index i) const {
     const std::byte* const element = run.data + i * size_;
     return size_ == 4 ? ranks_.of<std::int32_t>(element) : ranks_.of<std::int64_t>(element);

@@ -22,14 +22,16 @@ constexpr Index max_row_group = 16;
 constexpr Index max_group_entries = 256;
 
 /// Only if the elements lie close together, and in ascending order.
-[[gnu::always_inline]] inline void prefetch_part(const RandomAccessArray& array, Index first, Index n) {
+[[gnu::always_inline]] inline void prefetch_part(const RandomAccessArray& array, Index first,
+                                                 Index n) {
   const std::byte* const run = array.element(first);
   const Index bytes = array.element(first + n - 1) - run;
   if (bytes > block_bytes) return;
   for (Index at = 0; at <= bytes; at += cache_line) __builtin_prefetch(run + at);
 }
 
-/// What the four calls share: their checks, and a walk over the part of each row that is in the band.
+/// What the four calls share: their checks, and a walk over the part of each row that is in the
+/// band.
 class SoftmaxCall {
  public:
   /// Entries that are hidden get `hidden_result`.
@@ -45,8 +47,8 @@ class SoftmaxCall {
         band_(band_of(check, BandBounds(options), out)),
         execution_(options.execution),
         bytes_(bytes_of(out.array)) {
-    const double limit = real == DType::f32 ? std::numeric_limits<float>::max()
-                                            : std::numeric_limits<double>::max();
+    const double limit =
+        real == DType::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
     if (!(std::abs(scale) <= limit)) {
       check.fail_value("scale", scale, {"to be finite in ", ElementType(real)});
     }
@@ -199,9 +201,9 @@ class Softmax : SoftmaxCall {
   }
 
   void write_shares(const Row& row) const {
-    const Rescaling rescaling = shares_ == Shares::plain
-                                    ? Rescaling{0, 1 / row.total, 0}
-                                    : Rescaling{row.peak, weighting(row).rate, -std::log(row.total)};
+    const Rescaling rescaling =
+        shares_ == Shares::plain ? Rescaling{0, 1 / row.total, 0}
+                                 : Rescaling{row.peak, weighting(row).rate, -std::log(row.total)};
     for_each_block(row.begin, row.end, length, [&](Index at, Index n) {
       const std::byte* from = kept_weights(row, at, n);
       if (from == nullptr) {
