@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/prefetch.hpp"
 #include "ops/tokens/scores.hpp"
 #include "ops/tokens/token_bitmask.hpp"
 
@@ -44,6 +45,11 @@ class Logits {
   ScoreRun keep(Index row, Index first, Index n, Interval interval, Tile<>& tile,
                 std::byte* out) const;
 
+  /// For the first pass over a row, which would wait for memory at each block.
+  void prefetch_after(Index row, Index first, Index n) const {
+    prefetch_next_pages(x_.element(row * rows.columns + first), n * stored_size_);
+  }
+
   /// Whatever the masks say.
   double value(Index row, Index token) const { return x_.as_double(row * rows.columns + token); }
 
@@ -57,6 +63,7 @@ class Logits {
   const std::byte* read(Index row, Index first, Index n, Tile<>& tile) const;
 
   RandomAccessArray x_;
+  Index stored_size_;
   EntryMask mask_;
   std::optional<TokenBitmask> bitmask_;
   RepeatedFloat banned_;

@@ -68,6 +68,7 @@ double RowFilter::survey(Index row, const Filters& filters) {
   for (Index piece = 0; piece < piece_count_; ++piece) {
     Index& own = pieces_[piece].peak = scores_.lowest() - 1;
     for_each_run_of(piece, [&](Index first, ScoreRun run) {
+      logits_.prefetch_after(row_, first, run.n);
       own = std::max(own, scores_.rank_from(scores_.peak(run)));
       if (!samples) return;
       sampled_ += scores_.thin(run, sampled_ * sample_step_ - first, sample_step_,
