@@ -64,7 +64,12 @@ class Side:
         self.turns *= max(1, round(SAMPLE_SECONDS / fastest))
 
     def sample(self) -> None:
-        self.call(self.turns[-1], self.out)  # another side was in the cache last
+        # Another side was in the cache last, and a shared L3 takes several passes to refill.
+        start = time.perf_counter()
+        for turn in self.turns:
+            self.call(turn, self.out)
+            if time.perf_counter() - start > SAMPLE_SECONDS:
+                break
         self.times.append(self.seconds() / len(self.turns))
 
     def median(self) -> float:
