@@ -1,6 +1,8 @@
 #include "call.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -267,8 +269,10 @@ Operand Call::scalar_operand(Argument argument, Use use) {
     if (type.type.dtype() == DType::opaque) return 0;  // The library refuses the array.
     if (const auto ticks = numpy::ticks_of(value, type.numpy_dtype)) return *ticks;
     return read(argument, [&](nb::handle) {
-      return to_scalar(helpers::scalars("ticks", value, type.numpy_dtype, use == Use::bound))
-          .value();
+      const nb::object ticks =
+          helpers::scalars("ticks", value, type.numpy_dtype, use == Use::bound);
+      if (use == Use::bound && std::isinf(nb::cast<double>(ticks))) distant_times_.push_back(item_);
+      return to_scalar(ticks).value();
     });
   }
   if (PyLong_CheckExact(value.ptr()) && !nb::bool_(value)) return 0;
@@ -452,11 +456,10 @@ void Call::raise(detail::Fault fault) {
     fault.advice = advise_cast(*wrong_kind_, is_float(wrong_kind_->element) ? to.i64 : to.f64);
   }
   // The library saw an infinity in place of a time that lies beyond the range.
-  if (element_ && element_->type == DType::time64 &&
-      wording_.text(fault.got).find("inf, but") != std::string::npos) {
-    fault.got = {std::string("is a time that "), element_->type,
+  if (std::ranges::count(distant_times_, fault.argument.index) > 0 &&
+      fault.argument.text == std::string_view("inputs")) {
+    fault.got = {std::string("is a time that "), element().type,
                  std::string(" cannot hold, and could be the result")};
-    fault.needed.clear();
   }
   python::raise(fault.kind == Error::Kind::value ? PyExc_ValueError : PyExc_TypeError, function_,
                 wording_.reason(fault));

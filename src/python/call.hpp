@@ -178,6 +178,8 @@ class Call {
   // The first of the arrays that hold floats in place of integers, or the reverse.
   std::optional<Typed> wrong_kind_;
   nb::handle fill_;
+  // The indices of the inputs that are times beyond the range of the dtype.
+  std::vector<std::int64_t> distant_times_;
   std::span<const nb::handle> peers_;
   nb::handle peers_out_;
   std::pair<nb::handle, nb::handle> last_adopted_;
