@@ -5,6 +5,7 @@
 #include "functions.hpp"
 #include "helpers.hpp"
 #include "numpy.hpp"
+#include "runtime/openmp.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -40,6 +41,8 @@ void bind_runtime(nb::module_& module) {
          "Force one of `available_isas()`, for all threads.");
   define(module, "set_max_threads", limit_threads, "count"_a,
          "Set how many threads a call may use. 0 restores OpenMP's own limit.");
+  // For lanewise.torch, which passes PyTorch's setting on.
+  module.def("_set_default_threads", detail::set_openmp_threads);
 }
 
 }  // namespace

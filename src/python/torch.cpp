@@ -96,7 +96,8 @@ bool is_instance(nb::handle object, const char* type_name, nb::object Api::*type
 
 void require_no_grad(nb::handle tensor) {
   if (is_true(api->requires_grad.of(tensor))) {
-    refuse(unnamed, {"requires grad, but autograd cannot follow this call; pass tensor.detach()"});
+    refuse(unnamed, {"requires grad, but autograd cannot follow this call; pass tensor.detach(), "
+                     "or use the differentiable calls of lanewise.torch"});
   }
 }
 

@@ -144,6 +144,8 @@ int openmp_threads(int limit) {
   return limit > 0 ? limit : omp_get_max_threads();
 }
 
+void set_openmp_threads(int count) { omp_set_num_threads(count); }
+
 bool run_on_openmp(int threads, Tasks tasks) {
   if (threads == 1 || openmp_taken.exchange(true)) return false;
   bool has_run = true;
@@ -171,6 +173,7 @@ void pretend_old_openmp(bool is_old) {
 namespace lanewise::detail {
 
 int openmp_threads(int /*limit*/) { return 1; }
+void set_openmp_threads(int /*count*/) {}
 bool run_on_openmp(int /*threads*/, Tasks /*tasks*/) { return false; }
 void pretend_old_openmp(bool /*is_old*/) {}
 

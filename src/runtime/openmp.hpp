@@ -18,6 +18,9 @@ struct Tasks {
 /// The size of a team under `limit`, or under OpenMP's own for 0. It is 1 if none may start now.
 int openmp_threads(int limit);
 
+/// Sets OpenMP's own limit for the calling thread, as a host that shares the runtime would.
+LANEWISE_API void set_openmp_threads(int count);
+
 /// Returns false, and runs nothing, if no team may start now.
 bool run_on_openmp(int threads, Tasks tasks);
 

@@ -53,7 +53,7 @@ def check_stub(function, name, scope):
 
 def test_the_package_and_the_stub_have_every_name():
     names = public(dir(lw._core))
-    assert set(lw.__all__) == public(dir(lw)) == names
+    assert set(lw.__all__) == public(dir(lw)) - {"torch"} == names
     assert public(node.name for node in definitions(STUB)) | set(ALIASES) == names
     assert (PACKAGE / "py.typed").exists()
     assert lw.__version__ == importlib.metadata.version("lanewise")
