@@ -1,7 +1,7 @@
 """One job, as lanewise and as each of its peers would spell it.
 
 A call takes a turn, which picks its mask, and an output, which is None if it allocates. The first
-peer of each contest is the plain NumPy spelling, and all the others are checked against it.
+peer of each contest is the plain spelling, and all the others are checked against it.
 """
 
 from __future__ import annotations
@@ -46,6 +46,8 @@ class Contest:
     tolerance: float = 0
     # What `out` holds before a checked call, if that call reads it.
     initial: Array | None = None
+    # The peak bytes that lanewise may use, given those of the first peer.
+    memory_target: Callable[[float], float] | None = None
 
     def add_torch(self, arrays: Sequence[Array], spell: Callable[..., list[Peer]]) -> None:
         """`spell` gets the arrays as tensors, unless their strides are ones that PyTorch lacks."""

@@ -49,6 +49,7 @@ class Row:
     family: str = ""
     # What a call must read and write, for each element. A copy of as much is the row's ceiling.
     traffic: float = 0
+    threads: int = 1
 
 
 class Data:

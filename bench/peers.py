@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times lanewise beside tuned libraries, and beside NumPy and PyTorch, all on one thread."""
+"""Times lanewise beside tuned libraries, and beside NumPy and PyTorch."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import re
 import statistics
 import sys
 import time
+import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -29,10 +30,13 @@ import torch
 from peer_contest import COMPOSED, NUMPY, TAKE_TENSORS, TORCH, TUNED, Call, Contest, Peer
 from peer_optional import OPTIONAL, obstacles
 from peer_rows import FAMILY_TARGET, Data, Goal, Row, all_rows, headline
+from peer_torch import peak_bytes, torch_rows
 
 import lanewise as lw
 
 SAMPLE_SECONDS = 0.002
+# A call this long gains nothing from a warm cache, and a few samples of it agree.
+LONG_SECONDS, LONG_ROUNDS = 0.5, 3
 NOISY_SPREAD = 0.1
 POISON = 0xA5
 PAGE = 4096
@@ -50,6 +54,7 @@ class Side:
     # The turns of one sample, and the seconds that a call took in each.
     turns: list[int] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
+    is_long: bool = False
 
     def seconds(self) -> float:
         call, out = self.call, self.out
@@ -60,13 +65,15 @@ class Side:
 
     def calibrate(self, turns: int) -> None:
         self.turns = list(range(turns))
-        fastest = min(self.seconds() for _ in range(2))
+        first = self.seconds()
+        self.is_long = first > LONG_SECONDS
+        fastest = first if self.is_long else min(first, self.seconds())
         self.turns *= max(1, round(SAMPLE_SECONDS / fastest))
 
     def sample(self) -> None:
         # Another side was in the cache last, and a shared L3 takes several passes to refill.
         start = time.perf_counter()
-        for turn in self.turns:
+        for turn in [] if self.is_long else self.turns:
             self.call(turn, self.out)
             if time.perf_counter() - start > SAMPLE_SECONDS:
                 break
@@ -93,6 +100,8 @@ class Result:
     row: Row
     matches: list[Match]
     ceiling: Side | None
+    # The peak bytes of lanewise and of the first peer, and the target for the former.
+    memory: tuple[float, float, float] | None = None
 
     def fastest(self, libraries: Sequence[str]) -> Match | None:
         among = [match for match in self.matches if match.peer.name in libraries]
@@ -137,8 +146,8 @@ def matches_for(contest: Contest, peers: Sequence[Peer]) -> list[Match]:
 def as_numpy(result: Any) -> Any:
     if isinstance(result, lw.Bits):
         return np.unpackbits(result.buffer, bitorder="little")[: result.shape[0]].astype(bool)
-    if isinstance(result, torch.Tensor) and result.dtype == torch.bfloat16:
-        return result.float().numpy()
+    if isinstance(result, torch.Tensor):
+        result = result.detach().to(torch.float32 if result.dtype == torch.bfloat16 else None)
     return np.asarray(result).copy()
 
 
@@ -159,7 +168,9 @@ def check(contest: Contest, sides: Sequence[Side]) -> None:
     def agree(got: Any, wanted: Any) -> bool:
         if contest.tolerance == 0 or got.shape != wanted.shape:
             return np.array_equal(got, wanted)
-        return np.allclose(got, wanted, rtol=contest.tolerance, atol=contest.tolerance / 100)
+        # The gradient of a mean is so small that a fixed floor would pass anything.
+        floor = contest.tolerance / 100 * min(1, np.abs(wanted).max())
+        return np.allclose(got, wanted, rtol=contest.tolerance, atol=floor)
 
     reference = contest.peers[0]
     wanted = result_of(contest, reference.call, None if reference.allocates else contest.out)
@@ -171,6 +182,8 @@ def check(contest: Contest, sides: Sequence[Side]) -> None:
 
 def race(row: Row, seed: int, rounds: int, absent: Collection[str]) -> Result:
     """Checks every side, then times each once a round. Each round starts with another."""
+    lw.set_max_threads(row.threads)
+    torch.set_num_threads(row.threads)
     contest = row.build(Data(seed))
     judged = {library for goal in row.goals for library in goal.libraries} - {*absent}
     matches = matches_for(contest, [peer for peer in contest.peers if peer.library in judged])
@@ -185,10 +198,15 @@ def race(row: Row, seed: int, rounds: int, absent: Collection[str]) -> Result:
         sides.append(ceiling)
     for side in sides:
         side.calibrate(contest.turns)
+    if any(side.is_long for side in sides):
+        rounds = min(rounds, LONG_ROUNDS)
     for start in range(rounds):
         for i in range(len(sides)):
             sides[(start + i) % len(sides)].sample()
-    return Result(row, matches, ceiling)
+    if contest.memory_target is None or sys.platform != "linux":
+        return Result(row, matches, ceiling)
+    ours, theirs = peak_bytes(contest.ours), peak_bytes(contest.peers[0].call)
+    return Result(row, matches, ceiling, (ours, theirs, contest.memory_target(theirs)))
 
 
 class Table:
@@ -233,6 +251,13 @@ class Table:
         )
         print(line.rstrip(), flush=True)
 
+    def judge_memory(self, row: Row, ours: float, theirs: float, target: float) -> None:
+        print(
+            f"{row.name:{self.width}} {'peak MiB':24} {ours / 2**20:8.1f}  {TORCH:14} "
+            f"{theirs / 2**20:8.1f} {theirs / ours:7.2f}x {'':8} "
+            f"{self.verdict(theirs / ours, round(theirs / target, 2))}"
+        )
+
 
 def mean_ratio(matches: Sequence[Match]) -> float:
     return statistics.geometric_mean(match.ratio_and_spread()[0] for match in matches)
@@ -270,8 +295,7 @@ def print_multiples(results: Sequence[Result]) -> None:
 
 
 def prepare(absent: dict[str, str]) -> None:
-    lw.set_max_threads(1)
-    torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "reduction: 'mean' divides")  # PyTorch's kl_div
     pa.set_cpu_count(1)
     cv2.setNumThreads(1)
     # Once glibc has freed a block this large it keeps smaller ones, as in any program that has run
@@ -280,7 +304,7 @@ def prepare(absent: dict[str, str]) -> None:
     modules = np, torch, pl, pa, arro3.core, cv2, numba
     versions = ", ".join(f"{module.__name__} {module.__version__}" for module in modules)
     print(f"lanewise {lw.__version__} on the {lw.isa()} tier, beside {versions}.")
-    print(f"One thread each. ~ marks a spread above {NOISY_SPREAD:.0%}.")
+    print(f"One thread each, unless a row names more. ~ marks a spread above {NOISY_SPREAD:.0%}.")
     for library, reason in absent.items():
         print(f"{library} is not run: {reason}.")
 
@@ -305,6 +329,8 @@ def run(rows: Sequence[Row], seed: int, rounds: int, absent: Collection[str]) ->
         for goal in row.goals:
             if match := result.fastest(goal.libraries):
                 table.judge(result, goal, match)
+        if result.memory:
+            table.judge_memory(row, *result.memory)
     print()
     print_families(results, table)
     print_multiples(results)
@@ -329,7 +355,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         pattern = re.compile(options.filter)
     except re.error as error:
         parser.error(f"--filter is {options.filter!r}, which is not a regular expression: {error}")
-    rows = [row for row in (*all_rows(), *peer_tokens.rows()) if pattern.search(row.name)]
+    known = *all_rows(), *peer_tokens.rows(), *torch_rows()
+    rows = [row for row in known if pattern.search(row.name)]
     if not rows:
         parser.error(f"no row matches {options.filter!r}; --list names them all")
     if options.list:

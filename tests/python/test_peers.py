@@ -36,9 +36,11 @@ def timed():
 
 
 def test_every_spelling_gives_the_same_result():
-    groups = set(lines(r"^(\w+)/\S+ +right$", output_of("--check")))
+    # The full-size head takes half a minute, and a second thread changes no spelling.
+    output = output_of("--check", "--filter", "^(?!training/head_and_loss|.*/threads:2)")
+    groups = set(lines(r"^(\w+)/\S+ +right$", output))
     tuned = {"headline", "columns", "images", "tokens", "losses", "density", "decoding"}
-    assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs"}
+    assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs", "training"}
 
 
 def test_each_job_is_judged_beside_its_fastest_tuned_peer(timed):
@@ -64,6 +66,14 @@ def test_multiples_of_numpy_and_pytorch_are_reported_without_a_target(timed):
     assert len(lines(r"^headline/.* (?:NumPy|PyTorch) +[\d.]+ +[\d.]+x +[\d.]+%~?$", timed)) == 11
     assert lines(r"^short/expand_rows/2 .* NumPy composed .*%~?$", timed)
     assert len(lines(r"^Geometric mean of the headline .*: [\d.]+x$", timed)) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_training_row_reports_its_memory():
+    output = output_of("--filter", "^training/cross_entropy/f32/threads:2", "--rounds", "1")
+    ((ours, theirs),) = lines(r"peak MiB +([\d.]+) +PyTorch +([\d.]+) ", output)
+    logits = 256 * 50257 * 4 / 2**20
+    assert (round(float(ours) / logits), float(theirs) > 1.9 * logits) == (1, True)
 
 
 def test_a_peer_that_is_left_out_is_reported(timed):
