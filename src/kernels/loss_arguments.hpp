@@ -32,6 +32,8 @@ using ConvertFloats = void(const std::byte* from, Index n, std::byte* to);
 
 /// A run of inputs and their targets.
 struct Pairs {
+  /// Of `x`, the target and the gradient. One kernel may serve several.
+  DType dtype;
   const std::byte* x;
   const std::byte* target;
   MaskSource counted;

@@ -45,7 +45,8 @@ class LaneScore {
   RowSlopes<Vec<T>> slopes() const {
     // What multiplies every probability, besides the label's part of the target.
     Vec<T> pull = sums_.spread;
-    if (scoring_.z_loss != 0) pull += splat<T>(2 * scoring_.z_loss) * lse();
+    if (scoring_.z_loss > 0) [[unlikely]]
+      pull += splat<T>(2 * scoring_.z_loss) * lse();
     const Vec<T> scale = splat<T>(scoring_.grad_scale) * sums_.sample_weight;
     const Vec<T> label_slope = (pull * own_ - on_label_ * sums_.others) * inverse_ -
                                sums_.label_weight * splat<T>(scoring_.smoothing.on_class);

@@ -89,8 +89,12 @@ class Columns {
     for (; c + Index{abreast} <= count_; c += abreast) {
       sum += sum_of<T>(terms.template operator()<abreast>(c));
     }
-#pragma GCC unroll 1
-    for (; c < count_; ++c) sum += terms.template operator()<1>(c)[0];
+    static_assert(abreast <= 4);
+    if (abreast > 2 && c + 2 <= count_) {
+      sum += sum_of<T>(terms.template operator()<2>(c));
+      c += 2;
+    }
+    if (abreast > 1 && c < count_) sum += terms.template operator()<1>(c)[0];
     return sum;
   }
 
@@ -102,26 +106,23 @@ class Columns {
 template <class T>
 class Transposer {
  public:
-  static constexpr Index capacity = max_short_row;
-  static constexpr bool holds_all = true;
-
-  Transposer(const RowBlock& block, const BlockPlanes* /*planes*/, Index row)
+  Transposer(const RowBlock& block, Index row)
       : block_(block),
         start_(row * block.classes * Index{sizeof(T)}),
         room_((block.rows - row) * block.classes) {}
 
-  void read_logits(Index /*first*/, Index classes, Vec<T>* columns) const {
+  void read_logits(Index classes, Vec<T>* columns) const {
     read(block_.x + start_, classes, room_, columns);
   }
 
-  void read_probabilities(Index /*first*/, Index classes, Vec<T>* columns) const {
-    read_out_of_line(block_.probabilities + start_, classes, room_, columns);
+  void read_probabilities(Index classes, Vec<T>* columns) const {
+    read(block_.probabilities + start_, classes, room_, columns);
   }
 
   /// The rows' ends go first, so that what a vector writes past one is overwritten in turn. Past
   /// the last row it writes the logits that it read there, so a call in place keeps those still to
   /// come.
-  void write_slopes(Index /*first*/, Index classes, const Vec<T>* columns) const {
+  void write_slopes(Index classes, const Vec<T>* columns) const {
     std::byte* const out = block_.grad + start_;
     for (Index c = (classes - 1) / lanes<T> * lanes<T>; c >= 0; c -= lanes<T>) {
       Square<T> square = array_of<lanes<T>>([&](Index k) { return columns[c + k]; });
@@ -148,11 +149,6 @@ class Transposer {
     } while (c < classes);
   }
 
-  [[gnu::noinline, gnu::flatten]] static void read_out_of_line(const std::byte* from, Index classes,
-                                                               Index room, Vec<T>* columns) {
-    read(from, classes, room, columns);
-  }
-
   /// Calls `visit(row, position, left)` for each row's vector from class `c` on.
   static void for_each_row(Index c, Index classes, Index room, auto visit) {
     const auto visit_all = [&](auto left) {
@@ -173,11 +169,8 @@ class Transposer {
 template <class T>
 class PlaneMover {
  public:
-  static constexpr Index capacity = held_planes;
-  static constexpr bool holds_all = false;
-
-  PlaneMover(const RowBlock& block, const BlockPlanes* planes, Index row)
-      : block_(block), planes_(*planes), row_(row), left_(block.rows - row) {}
+  PlaneMover(const RowBlock& block, const BlockPlanes& planes, Index row)
+      : block_(block), planes_(planes), row_(row), left_(block.rows - row) {}
 
   void read_logits(Index first, Index count, Vec<T>* columns) const {
     read(block_.x + first * planes_.x.stride, planes_.x, row_, left_, count, columns);
@@ -213,14 +206,15 @@ class PlaneMover {
 
   static void for_each_plane(auto* data, PlaneLayout layout, Index row, Index left, Index count,
                              auto visit) {
-    // The planes are more streams than the hardware's prefetcher follows.
-    constexpr Index distance = 4 * cache_line;
+    // The planes are more streams than the hardware's prefetcher follows. At a power-of-two stride
+    // their lines would all compete for one set of the cache, so each looks ahead its own distance.
+    const auto distance = [](Index c) { return (4 + (c & 7)) * cache_line; };
     with_stored_type<T>(layout.dtype, [&](auto stored) {
       const auto visit_all = [&](auto rest) {
 #pragma GCC unroll 1
         for (Index c = 0; c < count; ++c) {
           auto* const at = data + c * layout.stride + row * Index{sizeof stored};
-          __builtin_prefetch(at + distance, 0, 2);
+          __builtin_prefetch(at + distance(c), 0, 2);
           visit(stored, c, at, rest);
         }
       };
@@ -234,18 +228,17 @@ class PlaneMover {
   Index left_;
 };
 
-/// Adds up the sums of each handful of classes. If there are `Many`, it keeps what each addition
-/// rounds away.
-template <class T, bool Many>
+/// Adds up the sums of each handful of classes, and keeps what each addition rounds away.
+template <class T>
 class LaneSum {
  public:
   void operator+=(Vec<T> term) {
-    const Vec<T> next = Many ? total_ + term : term;
+    const Vec<T> next = total_ + term;
     lost_ += (total_ - next) + term;
     total_ = next;
   }
 
-  Vec<T> value() const { return Many ? total_ + or_zero(!xsimd::isnan(lost_), lost_) : total_; }
+  Vec<T> value() const { return total_ + or_zero(!xsimd::isnan(lost_), lost_); }
 
  private:
   Vec<T> total_{T{0}};
@@ -271,97 +264,132 @@ class RowValues {
 };
 
 /// The three passes over a vector of rows: for the peaks, for the sums, and for the gradient.
-template <class T, class Mover>
+template <class T>
 class LaneRows {
  public:
-  using Storage = std::array<Vec<T>, Mover::capacity>;
+  struct Storage {
+    std::array<Vec<T>, held_planes> logits, spread;
+  };
 
-  /// Labels of -1 stand for probabilities.
-  LaneRows(const RowBlock& block, Mover mover, Vec<T> labels, Storage& logits, Storage& spread)
+  /// Without `planes` the rows lie end to end. Labels of -1 stand for probabilities.
+  LaneRows(const RowBlock& block, const BlockPlanes* planes, Index row, Vec<T> labels,
+           Storage& storage)
       : block_(block),
-        mover_(mover),
+        planes_(planes),
+        row_(row),
         labels_(labels),
-        logits_(logits.data()),
-        spread_(has_probabilities() || block.scoring.smoothing.on_class != 0 ? spread.data()
+        logits_(storage.logits.data()),
+        spread_(has_probabilities() || block.scoring.smoothing.on_class != 0 ? storage.spread.data()
                                                                              : nullptr) {}
 
-  void find_peaks(RowSums<Vec<T>>& sums) const {
+  /// Returns the label's exponential.
+  Vec<T> find_sums(RowSums<Vec<T>>& sums) const {
     Vec<T> peak(-infinity<T>);
     Vec<T> picked = peak;
     for_each_handful([&](Index first, Index count, Vec<T> labels) {
-      mover_.read_logits(first, count, logits_);
+      planes_ != nullptr ? planes().read_logits(first, count, logits_)
+                         : rows().read_logits(count, logits_);
       Columns<T>(logits_, count).find_peaks(labels, peak, picked);
     });
     sums.peak = peak;
     sums.label_logit = has_probabilities() ? Vec<T>(T{0}) : picked - peak;
-  }
+    const Vec<T> own = label_power<T>(sums);
 
-  void add_up(RowSums<Vec<T>>& sums) const {
-    const Vec<T> peak = sums.peak;
-    LaneSum<T, !Mover::holds_all> others;
-    LaneSum<T, !Mover::holds_all> spread;
-    LaneSum<T, !Mover::holds_all> shortfall;
-    for_each_handful([&](Index first, Index count, Vec<T> labels) {
-      const Columns<T> logits(logits_, count);
-      if (!holds_all()) mover_.read_logits(first, count, logits_);
-      if (spread_ != nullptr) {
-        read_spread(first, count);
-        shortfall += logits.shortfall(peak, spread_);
-        if (has_probabilities()) spread += Columns<T>(spread_, count).sum();
-      }
-      others += logits.exponentiate(peak, labels);
-    });
-    sums.shortfall = shortfall.value();
-    sums.others = has_probabilities() ? others.value() - T{1} : others.value();
-    sums.spread =
-        has_probabilities() ? spread.value() : splat<T>(block_.scoring.smoothing.on_classes);
+    sums.spread = splat<T>(block_.scoring.smoothing.on_classes);
+    sums.shortfall = T{0};
+    if (spread_ != nullptr) add_up_spread(sums);
+    sums.others = holds_all() ? Columns<T>(logits_, block_.classes).exponentiate(peak, labels_)
+                              : sum_all_powers(peak);
+    if (has_probabilities()) sums.others -= T{1};
+    return own;
   }
 
   void write_gradient(Vec<T> peak, const RowSlopes<Vec<T>>& slopes, Bool<T> counted) const {
     for_each_handful([&](Index first, Index count, Vec<T> labels) {
-      const Columns<T> logits(logits_, count);
       if (!holds_all()) {
-        mover_.read_logits(first, count, logits_);
-        if (spread_ != nullptr) read_spread(first, count);
-        logits.exponentiate(peak, labels);
+        read_powers(*this, first, count, peak, labels);
+        if (spread_ != nullptr) read_spread(*this, first, count);
       }
-      logits.make_slopes(slopes, labels, counted, spread_);
-      mover_.write_slopes(first, count, logits_);
+      Columns<T>(logits_, count).make_slopes(slopes, labels, counted, spread_);
+      planes_ != nullptr ? planes().write_slopes(first, count, logits_)
+                         : rows().write_slopes(count, logits_);
     });
   }
 
  private:
   bool has_probabilities() const { return block_.probabilities != nullptr; }
-  bool holds_all() const { return Mover::holds_all || block_.classes <= Mover::capacity; }
+  bool holds_all() const { return planes_ == nullptr || block_.classes <= held_planes; }
+  Transposer<T> rows() const { return {block_, row_}; }
+  PlaneMover<T> planes() const { return {block_, *planes_, row_}; }
 
   /// Calls `visit(first, count, labels)` for as many classes at a time as the storage holds.
   void for_each_handful(auto visit) const {
-    if constexpr (Mover::holds_all) {
-      visit(0, block_.classes, labels_);
-    } else {
-      for_each_block(0, block_.classes, Mover::capacity, [&](Index first, Index count) {
-        visit(first, count, labels_ - static_cast<T>(first));
-      });
-    }
+    Vec<T> labels = labels_;
+    Index first = 0;
+    do {
+      visit(first, std::min(held_planes, block_.classes - first), labels);
+      labels -= T{held_planes};
+    } while (!holds_all() && (first += held_planes) < block_.classes);
   }
 
-  void read_spread(Index first, Index count) const {
-    if (has_probabilities()) mover_.read_probabilities(first, count, spread_);
-    const std::byte* const weights = block_.class_weights;
-    Columns<T>(spread_, count)
-        .spread(block_.scoring.smoothing, has_probabilities(),
+  void add_up_spread(RowSums<Vec<T>>& sums) const {
+    LaneSum<T> spread;
+    LaneSum<T> shortfall;
+    for_each_handful([&](Index first, Index count, Vec<T> /*labels*/) {
+      if (!holds_all()) planes().read_logits(first, count, logits_);
+      read_spread(*this, first, count);
+      shortfall += Columns<T>(logits_, count).shortfall(sums.peak, spread_);
+      if (has_probabilities()) spread += Columns<T>(spread_, count).sum();
+    });
+    sums.shortfall = shortfall.value();
+    if (has_probabilities()) sums.spread = spread.value();
+  }
+
+  Vec<T> sum_all_powers(Vec<T> peak) const {
+    LaneSum<T> others;
+    for_each_handful([&](Index first, Index count, Vec<T> labels) {
+      others += read_powers(*this, first, count, peak, labels);
+    });
+    return others.value();
+  }
+
+  // These two take a copy, so that the members can stay in registers where they are not called.
+
+  [[gnu::noinline, gnu::flatten]] static Vec<T> read_powers(LaneRows self, Index first, Index count,
+                                                            Vec<T> peak, Vec<T> labels) {
+    self.planes().read_logits(first, count, self.logits_);
+    return Columns<T>(self.logits_, count).exponentiate(peak, labels);
+  }
+
+  [[gnu::noinline, gnu::flatten]] static void read_spread(LaneRows self, Index first, Index count) {
+    const RowBlock& block = self.block_;
+    if (self.has_probabilities()) {
+      self.planes_ != nullptr ? self.planes().read_probabilities(first, count, self.spread_)
+                              : self.rows().read_probabilities(count, self.spread_);
+    }
+    const std::byte* const weights = block.class_weights;
+    Columns<T>(self.spread_, count)
+        .spread(block.scoring.smoothing, self.has_probabilities(),
                 weights != nullptr ? weights + first * sizeof(T) : nullptr);
   }
 
   const RowBlock& block_;
-  Mover mover_;
+  const BlockPlanes* planes_;
+  Index row_;
   Vec<T> labels_;
   Vec<T>* logits_;
   Vec<T>* spread_;
 };
 
 template <class T>
-using BlockSums = std::array<RowSums<Vec<T>>, max_short_rows / lanes<T>>;
+struct LaneSums {
+  RowSums<Vec<T>> sums;
+  /// The label's exponential.
+  Vec<T> own;
+};
+
+template <class T>
+using BlockSums = std::array<LaneSums<T>, max_short_rows / lanes<T>>;
 
 template <class T>
 Bool<T> counted_from(const RowBlock& block, Index row) {
@@ -370,12 +398,10 @@ Bool<T> counted_from(const RowBlock& block, Index row) {
 
 /// A log is a long chain of steps. In a loop of their own, several are under way at once.
 template <class T>
-[[gnu::noinline, gnu::flatten]] double sum_row_losses(const RowBlock& block,
-                                                      const BlockSums<T>& all_sums) {
-  const Scoring scoring = block.scoring;  // a copy, which the stores cannot alias
+double sum_row_losses(const RowBlock& block, const Scoring& scoring, const BlockSums<T>& all_sums) {
   return sum_steps<T, lanes<T>>(block.rows, [&](Index row, auto left) {
-    const RowSums<Vec<T>>& sums = all_sums[row / lanes<T>];
-    const LaneScore<T> score(sums, label_power<T>(sums), scoring);
+    const auto& [sums, own] = all_sums[row / lanes<T>];
+    const LaneScore<T> score(sums, own, scoring);
     const Bool<T> counted = counted_from<T>(block, row);
     const Vec<T> loss = or_zero(counted, score.loss());
     const Vec<T> lse = or_zero(counted, score.lse());
@@ -386,7 +412,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::noinline, gnu::flatten]] void read_row_labels(const RowBlock& block, RowValues<T>& labels) {
+void read_row_labels(const RowBlock& block, RowValues<T>& labels) {
   // A counted label fits in 32 bits, and the others may become anything.
   const auto read = [&]<class Label>(Label) {
     labels.fill(block.rows, [data = block.labels.data](Index row) {
@@ -396,45 +422,61 @@ template <class T>
   block.labels.stride == 4 ? read(u32{}) : read(u64{});
 }
 
-template <class T, class Mover>
-[[gnu::flatten]] double score_row_block(const RowBlock& given, const BlockPlanes* planes) {
-  const RowBlock block = given;  // a copy, which the stores cannot alias
+template <class T>
+double score_row_block(const RowBlock& block, const BlockPlanes* planes) {
   const bool has_labels = block.probabilities == nullptr;
   const bool is_weighted = block.label_weights != nullptr;
   RowValues<T> labels;
-  if (has_labels) read_row_labels<T>(given, labels);
+  if (has_labels) read_row_labels<T>(block, labels);
   RowValues<T> weights;
   if (is_weighted) weights.fill(block.rows, [&](Index row) { return block.label_weights[row]; });
 
+  const Scoring scoring = block.scoring;  // a copy, which the stores cannot alias
   BlockSums<T> all_sums;
-  typename LaneRows<T, Mover>::Storage logits;
-  typename LaneRows<T, Mover>::Storage spread;
+  typename LaneRows<T>::Storage storage;
   for (Index row = 0; row < block.rows; row += lanes<T>) {
-    const LaneRows<T, Mover> rows(block, Mover(block, planes, row),
-                                  has_labels ? labels.from(row) : Vec<T>(T{-1}), logits, spread);
-    RowSums<Vec<T>>& sums = all_sums[row / lanes<T>];
+    const LaneRows<T> rows(block, planes, row, has_labels ? labels.from(row) : Vec<T>(T{-1}),
+                           storage);
+    RowSums<Vec<T>> sums;
     sums.label_weight = is_weighted ? weights.from(row) : Vec<T>(has_labels ? T{1} : T{0});
     sums.sample_weight = block.sample_weights != nullptr
                              ? load<T>(block.sample_weights + row * sizeof(T), block.rows - row)
                              : Vec<T>(T{1});
-    rows.find_peaks(sums);
-    const Vec<T> own = label_power<T>(sums);
-    rows.add_up(sums);
+    const Vec<T> own = rows.find_sums(sums);
+    all_sums[row / lanes<T>] = {sums, own};
     if (block.grad == nullptr) continue;
-    rows.write_gradient(sums.peak, LaneScore<T>(sums, own, block.scoring).slopes(),
+    rows.write_gradient(sums.peak, LaneScore<T>(sums, own, scoring).slopes(),
                         counted_from<T>(block, row));
   }
-  return sum_row_losses<T>(given, all_sums);
+  return sum_row_losses<T>(block, scoring, all_sums);
 }
 
 template <class T>
-double score_short_rows(const RowBlock& block) {
-  return score_row_block<T, Transposer<T>>(block, nullptr);
+[[gnu::noinline, gnu::flatten]] double score_any_rows(const RowBlock& block,
+                                                      const BlockPlanes* planes) {
+  return score_row_block<T>(block, planes);
+}
+
+/// Telling the layouts apart slows the shortest rows by a tenth, so in f32 each has its own code.
+template <class T>
+constexpr bool is_specialised = unrolled && sizeof(T) == 4;
+
+template <class T>
+[[gnu::flatten]] double score_short_rows(const RowBlock& block) {
+  if constexpr (is_specialised<T>) {
+    return score_row_block<T>(block, nullptr);
+  } else {
+    return score_any_rows<T>(block, nullptr);
+  }
 }
 
 template <class T>
-double score_planar_rows(const RowBlock& block, const BlockPlanes& planes) {
-  return score_row_block<T, PlaneMover<T>>(block, &planes);
+[[gnu::flatten]] double score_planar_rows(const RowBlock& block, const BlockPlanes& planes) {
+  if constexpr (is_specialised<T>) {
+    return score_row_block<T>(block, &planes);
+  } else {
+    return score_any_rows<T>(block, &planes);
+  }
 }
 
 }  // namespace

@@ -196,12 +196,14 @@ V log_finite(V x) {
   return multiply_add(s, series, exponent * std::numbers::ln2_v<T>);
 }
 
+inline constexpr Index steps_in_span = 16;
+
 /// Calls `span(begin, end, add)` for every few `Step`s of `n` elements, and sums the vectors that
 /// it passes to `add`. Each span empties the lanes into a double, so that they swallow no small
 /// terms.
 template <class T, Index Step>
 double sum_in_spans(Index n, auto span) {
-  constexpr Index length = 16 * Step;
+  constexpr Index length = steps_in_span * Step;
   double total = 0;
   for (Index begin = 0; begin < n; begin += length) {
     Vec<T> sum(T{0});

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "kernels/prefetch.hpp"
+
 namespace lanewise::detail {
 
 Labels::Labels(const LossCall& call, const View& labels, const std::optional<View>& weights,
@@ -144,6 +146,8 @@ void LabelBatch::copy_values(Index first, Index n) {
   if (n == 0) return;
   decltype(tile_) gathered;
   const std::byte* const stored = labels_.values_.read(first, n, gathered.data());
+  // Between two batches the logits take the hardware's prefetcher for themselves.
+  if (first != 0) prefetch_beyond(stored, n * type.size());
   if (type == DType::i32 || type == DType::i64) {
     std::memcpy(tile_.data(), stored, n * type.size());
     return;

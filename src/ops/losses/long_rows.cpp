@@ -78,29 +78,31 @@ class LongRow {
 
   /// Without `tiles`, threads share each pass.
   RowScore take_passes(Tiles* tiles) {
-    const auto take = [&](Pass pass) {
-      if (tiles == nullptr) return share(pass);
-      for (Index piece = 0; piece < pieces_.count; ++piece) (this->*pass)(piece, *tiles);
-    };
     const auto total = [&](double PieceSums::*term) {
       if (pieces_.count == 1) return parts_[0].*term;
       return sum_blocks(0, pieces_.count, 1, [&](Index i, Index /*n*/) { return parts_[i].*term; });
     };
 
-    take(&LongRow::find_peak);
+    take<&LongRow::find_peak>(tiles);
     double peak = parts_[0].peak;
     for (Index i = 1; i < pieces_.count; ++i) peak = std::max(peak, parts_[i].peak);
     sums_.peak = capped(peak);
     sums_.label_logit = label_ < 0 ? 0 : capped(loss_.x->as_double(start_ + label_)) - sums_.peak;
 
-    take(&LongRow::add_up);
+    take<&LongRow::add_up>(tiles);
     sums_.others = total(&PieceSums::others) - (label_ < 0 ? 1 : 0);
     sums_.spread = label_ < 0 ? total(&PieceSums::spread) : loss_.scoring.smoothing.on_classes;
     sums_.shortfall = total(&PieceSums::shortfall);
     score_ = loss_.table.row_score[loss_.real](sums_, loss_.scoring);
 
-    if (loss_.grad) take(&LongRow::write_gradient);
+    if (loss_.grad) take<&LongRow::write_gradient>(tiles);
     return score_;
+  }
+
+  template <Pass Step>
+  void take(Tiles* tiles) {
+    if (tiles == nullptr) return share(Step);
+    for (Index piece = 0; piece < pieces_.count; ++piece) (this->*Step)(piece, *tiles);
   }
 
   [[gnu::noinline]] void share(Pass pass) {
@@ -219,6 +221,30 @@ class LongRow {
   std::array<PieceSums, RowPieces::max_count> parts_;
 };
 
+/// The same passes where a row is one block with a label and no options, and so short that the work
+/// between them would show.
+[[gnu::noinline]] RowScore score_plain_row(const CrossEntropy& loss, Index row, Index label,
+                                           double label_weight, double sample_weight) {
+  const KernelTable& table = loss.table;
+  const DType type = loss.x->seen_as();
+  const Index n = loss.classes;
+  const Index start = row * n;
+  Tile<> logits_tile;
+  Tile<> powers_tile;
+  const std::byte* const logits = loss.x->read(start, n, logits_tile.data());
+  const double label_logit = read_float(logits + label * ElementType(type).size(), type);
+  const double peak = table.row_peak[type](logits, n);
+  std::byte* const powers = powers_tile.data();
+  std::byte* const out = loss.grad.open(start, n, powers);
+  const double others =
+      table.row_exponentials[type](logits, n, peak, label, powers, out != nullptr ? out : logits);
+  const RowScore score = table.row_score[loss.real](
+      {peak, label_logit - peak, others, 0, 0, label_weight, sample_weight}, loss.scoring);
+  if (out != nullptr) table.row_slopes[type](powers, n, score.slopes, label, {nullptr, 0}, out);
+  loss.grad.close(start, n, out);
+  return score;
+}
+
 }  // namespace
 
 int threads_for_row(const CrossEntropy& loss, const Execution& execution) {
@@ -233,16 +259,23 @@ double sum_long_rows(const CrossEntropy& loss, Index first, Index rows, const Ex
       loss.labels.read_beside(loss.sample_weights, first, rows, 1, tiles.sample_weights.data());
   std::byte* const each = loss.each.open(first, rows, tiles.each.data());
   std::byte* const lse = loss.lse.open(first, rows, tiles.lse.data());
+  const bool is_plain =
+      loss.classes <= block_length(loss.real) && !loss.has_spread() && loss.softcap == 0;
+  const auto next_counted = [&](Index row) {
+    Index next = row + 1;
+    while (next < rows && !labels.is_counted(next)) ++next;
+    return std::min(first + next, loss.labels.rows() - 1);
+  };
   Sum sum;
   for (Index row = 0; row < rows; ++row) {
     RowScore score{};
     if (labels.is_counted(row)) {
-      Index next = row + 1;
-      while (next < rows && !labels.is_counted(next)) ++next;
-      next = std::min(first + next, loss.labels.rows() - 1);
-      score = LongRow(loss, first + row, labels.label(row), next, sharing)
-                  .score(label_weights[row],
-                         sample_weights != nullptr ? read_real(sample_weights, row, loss.real) : 1);
+      const double weight =
+          sample_weights != nullptr ? read_real(sample_weights, row, loss.real) : 1;
+      score = is_plain ? score_plain_row(loss, first + row, labels.label(row), label_weights[row],
+                                         weight)
+                       : LongRow(loss, first + row, labels.label(row), next_counted(row), sharing)
+                             .score(label_weights[row], weight);
     } else {
       loss.grad.write_zeros((first + row) * loss.classes, loss.classes);
     }

@@ -29,6 +29,7 @@ class Nll {
     RowTile losses;
     auto* const picked = reinterpret_cast<std::byte*>(picks.data());
     const Pairs pairs{
+        .dtype = DType::f64,
         .x = picked,
         .target = reinterpret_cast<const std::byte*>(block.weigh()),
         .counted = {reinterpret_cast<const std::byte*>(block.counted()), MaskSource::Form::bits, 0,

@@ -109,7 +109,8 @@ class PairLoss {
     Tile<> parameters;
     Tile<max_block_length> entries;
     return sum_blocks(begin, end, block_length(real_), [&](Index at, Index n) {
-      const Pairs pairs{.x = x_.read(at, n, inputs.data()),
+      const Pairs pairs{.dtype = type_,
+                        .x = x_.read(at, n, inputs.data()),
                         .target = target_.read(at, n, targets.data()),
                         .counted = mask.read(at, n, entries.data()),
                         .n = n,
@@ -141,24 +142,36 @@ void check_target(const LossCall& call, const Arg& target) {
 }
 
 /// Whether one call of a kernel can take all the pairs where they lie.
-bool is_one_block(const LossCall& call, const View& target) {
+[[gnu::always_inline]] inline bool is_one_block(const LossCall& call, const View& target) {
   const auto or_x = [&](const Geometry* out) { return Input(out ? *out : call.x.array); };
   const DType dtype = target.dtype();
-  return call.mask() == nullptr && call.sample_weights() == nullptr && target.size() > 0 &&
+  const Geometry* const mask = call.mask();
+  if (mask != nullptr &&
+      !(mask->contiguous && mask->size == target.size() && has_plain_entries(*mask))) {
+    return false;
+  }
+  return call.sample_weights() == nullptr && target.size() > 0 &&
          target.size() <= block_length(dtype) && kernel_type(dtype, real_type(dtype)) == dtype &&
          is_one_step(call.x.array, Input(Access::geometry(target)), or_x(call.grad()),
                      or_x(call.each()));
 }
 
-double sum_block(Formula formula, const LossCall& call, const View& target, double parameter = 0,
-                 double grad_scale = 0, const Geometry* each = nullptr,
-                 const Geometry* grad = nullptr) {
+MaskSource mask_of_block(const LossCall& call) {
+  return call.mask() != nullptr ? mask_run(*call.mask(), 0) : RandomAccessMask::all_set;
+}
+
+[[gnu::always_inline]] inline double sum_block(Formula formula, const LossCall& call,
+                                               const View& target, double parameter = 0,
+                                               double grad_scale = 0,
+                                               const Geometry* each = nullptr,
+                                               const Geometry* grad = nullptr) {
   const auto data = [](const Geometry* out) {
     return out != nullptr ? const_cast<std::byte*>(out->data) : nullptr;
   };
-  return (kernels().*formula)[target.dtype()]({.x = call.x->data,
+  return (kernels().*formula)[target.dtype()]({.dtype = target.dtype(),
+                                               .x = call.x->data,
                                                .target = Access::geometry(target).data,
-                                               .counted = RandomAccessMask::all_set,
+                                               .counted = mask_of_block(call),
                                                .n = target.size(),
                                                .parameter = parameter,
                                                .grad_scale = grad_scale,
@@ -168,7 +181,9 @@ double sum_block(Formula formula, const LossCall& call, const View& target, doub
 
 Loss score(Formula formula, const LossCall& call, const View& target, double parameter = 0) {
   if (!is_one_block(call, target)) return PairLoss(call, target).reduce(formula, parameter);
-  return call.reduce(static_cast<double>(target.size()), [&](const Geometry* grad, double scale) {
+  const Index n = target.size();
+  const Index counted = call.mask() != nullptr ? kernels().count(mask_of_block(call), n) : n;
+  return call.reduce(static_cast<double>(counted), [&](const Geometry* grad, double scale) {
     return sum_block(formula, call, target, parameter, scale, call.each(), grad);
   });
 }

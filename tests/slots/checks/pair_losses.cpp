@@ -33,7 +33,8 @@ void check_pairs(Trial& trial, ScorePairs* const& kernel, Range inputs_range, Ra
 
   std::byte* const inputs = place(trial, "x", x);
   std::byte* const targets = place(trial, "target", target);
-  Pairs pairs{.x = inputs,
+  Pairs pairs{.dtype = dtype,
+              .x = inputs,
               .target = targets,
               .counted = mask.source,
               .n = n,
