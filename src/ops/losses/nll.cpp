@@ -1,3 +1,4 @@
+#include "kernels/prefetch.hpp"
 #include "ops/losses/labels.hpp"
 
 namespace lanewise {
@@ -78,7 +79,10 @@ class Nll {
     if (planes == nullptr) return grad_.write_zeros(first * classes, rows * classes);
     const auto [stride, dtype] = grad_.plane_layout();
     const Index bytes = rows * ElementType(dtype).size();
-    for (Index c = 0; c < classes; ++c) std::memset(planes + c * stride, 0, bytes);
+    for (Index c = 0; c < classes; ++c) {
+      prefetch_beyond(planes + c * stride, bytes);
+      std::memset(planes + c * stride, 0, bytes);
+    }
   }
 
   /// A constant size makes each a single move.
