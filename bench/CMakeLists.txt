@@ -1,9 +1,11 @@
 lanewise_require(benchmark)
+lanewise_require(nlohmann_json)
 
 # What both programs share: the list of cases, the timer and the command line.
 add_library(lanewise-bench-core STATIC)
 lanewise_add_unit(lanewise-bench-core cases cases/*.cpp)
 lanewise_add_unit(lanewise-bench-core common common/*.cpp)
+lanewise_add_unit(lanewise-bench-core common system/linux.cpp)
 lanewise_warnings(lanewise-bench-core)
 target_include_directories(lanewise-bench-core PUBLIC .)
 target_link_libraries(lanewise-bench-core PUBLIC lanewise::lanewise PRIVATE benchmark::benchmark)
@@ -11,24 +13,48 @@ if(LANEWISE_OPENMP)
   target_link_libraries(lanewise-bench-core PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
-# The flags that the kernels were built with go into each result file.
+add_subdirectory(probes/tiers)
+
+# The flags that the kernels were built with go into each result file. Some depend on the
+# configuration, so they are known only when the build is generated.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" build_flags)
 foreach(tier IN LISTS lanewise_tiers)
-  get_target_property(tier_flags lanewise_${tier} COMPILE_OPTIONS)
-  list(FILTER tier_flags INCLUDE REGEX "^-[fmO]")
-  list(JOIN tier_flags " " tier_flags)
-  string(APPEND build_flags "; ${tier}: ${tier_flags}")
+  set(options "$<TARGET_PROPERTY:lanewise_${tier},COMPILE_OPTIONS>")
+  string(APPEND build_flags "; ${tier}: $<JOIN:$<FILTER:${options},INCLUDE,^-[fmO]>, >")
 endforeach()
-configure_file(sweep/build_info.hpp.in build_info.hpp @ONLY)
+
+# The program carries the scores of the reference files.
+file(GLOB references CONFIGURE_DEPENDS lanewise_report/references/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${references} sweep/build_info.hpp.in)
+foreach(reference IN LISTS references)
+  file(READ ${reference} json)
+  get_filename_component(name ${reference} NAME_WE)
+  string(JSON context GET "${json}" context)
+  string(JSON scores GET "${json}" scores)
+  string(APPEND reference_summaries
+         "R\"json({\"name\": \"${name}\", \"context\": ${context}, \"scores\": ${scores}})json\",\n")
+endforeach()
+
+file(READ sweep/build_info.hpp.in build_info)
+string(CONFIGURE "${build_info}" build_info @ONLY)
+file(GENERATE OUTPUT info$<CONFIG>/build_info.hpp CONTENT "${build_info}"
+     CONDITION $<COMPILE_LANGUAGE:CXX> TARGET lanewise)
 
 add_library(lanewise-sweep STATIC)
-foreach(part json measure plan tables)
+foreach(part ceilings clock instructions latency shared_core)
+  lanewise_add_unit(lanewise-sweep probes probes/${part}.cpp)
+endforeach()
+foreach(part comparison measure placement plan progress scores tables)
   lanewise_add_unit(lanewise-sweep sweep sweep/${part}.cpp)
 endforeach()
+foreach(part json results_file)
+  lanewise_add_unit(lanewise-sweep files sweep/${part}.cpp)
+endforeach()
 lanewise_warnings(lanewise-sweep)
-target_include_directories(lanewise-sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(lanewise-sweep PUBLIC lanewise-bench-core PRIVATE benchmark::benchmark)
+target_include_directories(lanewise-sweep PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/info$<CONFIG>)
+target_link_libraries(lanewise-sweep PUBLIC lanewise-bench-core lanewise-bench-tiers
+                      PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 
 add_executable(lanewise-bench sweep/main.cpp)
 lanewise_warnings(lanewise-bench)
@@ -38,7 +64,14 @@ if(LANEWISE_INSTALL)
   file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(lanewise-bench PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
   install(TARGETS lanewise-bench)
-  install(PROGRAMS report.py TYPE BIN RENAME lanewise-report)
+
+  file(RELATIVE_PATH package_home ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lanewise)
+  file(READ report.py launcher)
+  string(REPLACE "PACKAGE_HOME = \".\"" "PACKAGE_HOME = \"${package_home}\"" launcher "${launcher}")
+  file(CONFIGURE OUTPUT lanewise-report.py CONTENT "${launcher}" @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/lanewise-report.py TYPE BIN RENAME lanewise-report)
+  install(DIRECTORY lanewise_report DESTINATION ${CMAKE_INSTALL_DATADIR}/lanewise
+          PATTERN __pycache__ EXCLUDE)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -52,7 +85,8 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   set(release ${PROJECT_SOURCE_DIR}/tests/compatibility/0.1.0)
-  add_executable(lanewise-bench-tests bench_test.cpp)
+  add_executable(lanewise-bench-tests)
+  lanewise_add_unit(lanewise-bench-tests bench_tests tests/*.cpp)
   target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
   lanewise_warnings(lanewise-bench-tests)
   target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
@@ -60,7 +94,8 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
 
   add_test(NAME bench.program
            COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:lanewise-bench> -DRELEASE=${release}
-                   -P ${CMAKE_CURRENT_SOURCE_DIR}/program_test.cmake)
+                   -DCONFIG=$<CONFIG>
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/program_test.cmake)
   set_tests_properties(bench.parts bench.program PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
   if(TARGET lanewise-peers)

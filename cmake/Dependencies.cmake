@@ -16,6 +16,11 @@ set(lanewise_benchmark_version 1.7)
 set(lanewise_benchmark_target benchmark::benchmark)
 set(lanewise_benchmark_git https://github.com/google/benchmark.git v1.7.1)
 
+set(lanewise_nlohmann_json_version 3.11)
+set(lanewise_nlohmann_json_target nlohmann_json::nlohmann_json)
+set(lanewise_nlohmann_json_conda "nlohmann_json>=3.11,<4")
+set(lanewise_nlohmann_json_git https://github.com/nlohmann/json.git v3.11.3)
+
 function(lanewise_require name)
   set(target ${lanewise_${name}_target})
   set(version ${lanewise_${name}_version})

@@ -38,6 +38,7 @@ const std::vector<Case>& all_cases() {
     add("sequence_masks", sequence_mask_cases());
     add("losses", loss_cases());
     add("take", take_cases());
+    add("tables", table_cases());
     add("tokens", token_cases());
     return all;
   }();

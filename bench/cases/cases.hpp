@@ -52,6 +52,7 @@ std::vector<Case> reverse_cases();
 std::vector<Case> sequence_mask_cases();
 std::vector<Case> loss_cases();
 std::vector<Case> take_cases();
+std::vector<Case> table_cases();
 std::vector<Case> token_cases();
 
 /// One dtype of each size, for the calls that only move data.

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <new>
 #include <random>
 #include <vector>
+
+#include "cases/workload.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -41,26 +42,35 @@ void store(const Array& array, Index i, std::uint64_t element) {
 }  // namespace
 
 template <class Generate>
-Array Inputs::get(const std::string& key, DType dtype, Index size, Generate generate) {
+Array Inputs::get(const std::string& key, DType dtype, Index size, Generate generate,
+                  bool may_repeat) {
   const Index needed = bytes_of(dtype, size);
   for (auto [found, end] = buffers_.equal_range(key); found != end; ++found) {
-    if (found->second.bytes >= needed) return {found->second.data.get(), dtype, size};
+    const Index spare = found->second.bytes - needed;
+    // In the start of a much longer array, threads would work on each other's pages.
+    const bool parts_line_up = threads_ == 1 || spare <= page + needed / threads_ / 8;
+    if (spare >= 0 && parts_line_up) return {found->second.data.get(), dtype, size};
   }
 
   // Whole pages fix the arrays' places in the cache sets. The slack is for peers that need padding.
   const Index bytes = (needed / page + 2) * page;
-  auto* data = static_cast<std::byte*>(std::aligned_alloc(page, bytes));
-  if (data == nullptr) throw std::bad_alloc();
-  buffers_.emplace(key, Buffer{{data, std::free}, bytes - page});
+  std::byte* const data =
+      buffers_.emplace(key, Buffer{fresh_pages(bytes), bytes - page})->second.data.get();
+  bytes_ += bytes;
+  on_threads(threads_, [&](int part) {
+    const Index pages = bytes / page;
+    for (Index i = pages * part / threads_; i < pages * (part + 1) / threads_; ++i) {
+      data[i * page] = {};
+    }
+  });
 
   std::vector<std::uint64_t> entropy(key.begin(), key.end());
   entropy.insert(entropy.end(), {seed_, seed_ >> 32});
   std::seed_seq seeds(entropy.begin(), entropy.end());
   Random random(seeds);
 
-  const Index drawn = std::min(bytes, period);
+  const Index drawn = may_repeat ? std::min(bytes, period) : bytes;
   const Array head{data, dtype, drawn * 8 / bytes_of(dtype, 8)};
-  std::memset(data, 0, drawn);
   for (Index i = 0; i < head.size; ++i) store(head, i, generate(random));
   for (Index at = drawn; at < bytes; at += drawn) {
     std::memcpy(data + at, data, std::min(drawn, bytes - at));
@@ -74,8 +84,11 @@ Array Inputs::numbers(DType dtype, Index size, int slot) {
 }
 
 Array Inputs::indices(DType dtype, Index size, Index bound) {
-  return get("indices " + name_of(dtype) + ' ' + std::to_string(bound), dtype, size,
-             [&](Random& random) { return random() % bound; });
+  // Indices that repeated would name few enough elements to fit in a cache.
+  const bool may_repeat = bound <= period / 8;
+  return get(
+      "indices " + name_of(dtype) + ' ' + std::to_string(bound), dtype, size,
+      [&](Random& random) { return random() % bound; }, may_repeat);
 }
 
 Array Inputs::mask(DType dtype, Index size, const Density& density, int slot) {

@@ -2,13 +2,12 @@
 
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "cases/array.hpp"
+#include "system/system.hpp"
 
 namespace lanewise::bench {
 
@@ -37,7 +36,13 @@ inline constexpr std::uint64_t default_seed = 1;
 /// the same thing in the same `slot` gets the same memory.
 class Inputs {
  public:
-  explicit Inputs(std::uint64_t seed = default_seed) : seed_(seed) {}
+  /// Each of `threads` is the first to touch its part of each array, so that the system puts those
+  /// pages in that thread's memory.
+  explicit Inputs(std::uint64_t seed = default_seed, int threads = 1)
+      : seed_(seed), threads_(threads) {}
+
+  /// Of all the arrays so far.
+  Index bytes() const { return bytes_; }
 
   /// Integers are uniform over their range, and floats between 1/64 and 63/64.
   Array numbers(DType dtype, Index size, int slot);
@@ -50,14 +55,17 @@ class Inputs {
 
  private:
   struct Buffer {
-    std::unique_ptr<std::byte, decltype(&std::free)> data;
+    Pages data;
     Index bytes;
   };
 
   template <class Generate>
-  Array get(const std::string& key, DType dtype, Index size, Generate generate);
+  Array get(const std::string& key, DType dtype, Index size, Generate generate,
+            bool may_repeat = true);
 
   std::uint64_t seed_;
+  int threads_;
+  Index bytes_ = 0;
   std::multimap<std::string, Buffer> buffers_;
 };
 

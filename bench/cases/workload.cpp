@@ -113,6 +113,7 @@ std::vector<Stream> Workload::streams(int turn) const {
     all.push_back({array.data, part == partly_moved.end() ? array.bytes() : part->second,
                    !is_output || updates_output, is_output});
   }
+  for (const Array& array : allocated) all.push_back({array.data, array.bytes(), false, true});
   return all;
 }
 
@@ -127,17 +128,23 @@ void run_on(std::string_view tier, int threads) {
 }
 
 int machine_threads() {
+  // OpenMP may start fewer threads than it is asked for, so they are counted.
+  static const int started = [] {
+    int count = 0;
 #ifdef _OPENMP
-  return omp_get_max_threads();
-#else
-  return 1;
+    omp_set_dynamic(0);
+#pragma omp parallel reduction(+ : count)
 #endif
+    ++count;
+    return count;
+  }();
+  return started;
 }
 
 void on_threads(int threads, const std::function<void(int)>& part) {
   if (threads == 1) return part(0);
 #ifdef _OPENMP
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(threads) schedule(static)
 #endif
   for (int i = 0; i < threads; ++i) part(i);
 }

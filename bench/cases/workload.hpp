@@ -81,6 +81,8 @@ struct Workload {
   std::vector<Array> in{};
   std::vector<Array> out{};
   Masks masks{};
+  /// As large as the results that the call allocates for itself. A ceiling writes these instead.
+  std::vector<Array> allocated{};
   /// Gets what the call returns, if anything.
   double* result = nullptr;
   /// The call keeps some elements of its output, so it has to read the lines that it writes.
@@ -108,7 +110,8 @@ struct Workload {
 
   /// The inputs, the mask of that turn and the outputs, in that order, without `result`.
   std::vector<Array> arguments(int turn) const;
-  /// One for each argument. A pass that only counts or checks adds nothing here.
+  /// One for each argument, then those of `allocated`. A pass that only counts or checks adds
+  /// nothing here.
   std::vector<Stream> streams(int turn) const;
 
   /// Makes one call and checks all that it wrote.
@@ -121,7 +124,7 @@ void run_on(std::string_view tier, int threads);
 /// How many threads a call may use by default.
 int machine_threads();
 
-/// Calls `part(i)` for each `i` below `threads`, on a thread each.
+/// Calls `part(i)` for each `i` below `threads`, on a thread each: always the same one.
 void on_threads(int threads, const std::function<void(int)>& part);
 
 /// `memcpy` of `elements`, in equal parts on `threads` threads.

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <iostream>
 #include <regex>
+#include <sstream>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -21,7 +22,7 @@ constexpr std::array<std::pair<std::string_view, Index>, 4> units{
 }  // namespace
 
 CommandLine::CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
-                         const std::vector<const char*>& with_values) {
+                         const std::vector<const char*>& with_values, const char* with_operands) {
   std::vector<option> options;
   options.reserve(switches.size() + with_values.size() + 1);
   for (const char* name : switches) options.push_back({name, no_argument, nullptr, 0});
@@ -34,9 +35,9 @@ CommandLine::CommandLine(int argc, char** argv, const std::vector<const char*>& 
     if (status != 0) throw std::invalid_argument("--help lists the options");
     values_[options[found].name] = optarg == nullptr ? "" : optarg;
   }
-  if (optind < argc) {
-    throw std::invalid_argument("'" + std::string(argv[optind]) +
-                                "' is not an option; --help lists them");
+  operands_.assign(argv + optind, argv + argc);
+  if (!operands_.empty() && (with_operands == nullptr || !has(with_operands))) {
+    throw std::invalid_argument("'" + operands_[0] + "' is not an option; --help lists them");
   }
 }
 
@@ -73,7 +74,7 @@ std::function<bool(const std::string&)> CommandLine::filter() const {
 int Program::main(int argc, char** argv) && try {
   switches.insert(switches.end(), {"help", "list"});
   with_values.insert(with_values.end(), {"filter", "seed"});
-  const CommandLine options(argc, argv, switches, with_values);
+  const CommandLine options(argc, argv, switches, with_values, with_operands);
   if (!options.has("help")) return run(options);
   std::cout << usage;
   return 0;
@@ -86,6 +87,30 @@ std::string joined(const std::vector<std::string>& words, const std::string& bet
   std::string text;
   for (const std::string& word : words) text += (text.empty() ? "" : between) + word;
   return text;
+}
+
+std::vector<int> cpus_in(const std::string& list) {
+  std::vector<int> cpus;
+  static const std::regex range(R"((\d{1,4})(?:-(\d{1,4}))?)");
+  std::istringstream ranges(list + ',');
+  for (std::string text; std::getline(ranges, text, ',');) {
+    std::smatch ends;
+    if (!std::regex_match(text, ends, range)) return {};
+    const int first = std::stoi(ends[1]), last = ends[2].matched ? std::stoi(ends[2]) : first;
+    if (last < first) return {};
+    for (int cpu = first; cpu <= last; ++cpu) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+std::string list_of(const std::vector<int>& cpus) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    ranges.push_back(std::to_string(cpus[first]));
+    if (last > first) ranges.back() += '-' + std::to_string(cpus[last]);
+  }
+  return joined(ranges, ",");
 }
 
 std::string size_name(Index bytes) {

@@ -14,7 +14,10 @@ namespace lanewise::bench {
 class CommandLine {
  public:
   CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
-              const std::vector<const char*>& with_values);
+              const std::vector<const char*>& with_values, const char* with_operands = nullptr);
+
+  /// The words that are not options. Only the switch `with_operands` allows any.
+  const std::vector<std::string>& operands() const { return operands_; }
 
   bool has(const std::string& name) const { return values_.contains(name); }
   std::string text(const std::string& name, const std::string& fallback = "") const;
@@ -27,6 +30,7 @@ class CommandLine {
 
  private:
   std::map<std::string, std::string> values_;
+  std::vector<std::string> operands_;
 };
 
 /// A benchmark program. Each has `--help`, `--list`, `--filter` and `--seed` beside its own
@@ -38,12 +42,17 @@ struct Program {
   std::vector<const char*> with_values;
   /// Returns the exit status.
   int (*run)(const CommandLine& options);
+  const char* with_operands = nullptr;
 
   /// Prints the usage or calls `run`. An exception becomes a message and the status 2.
   int main(int argc, char** argv) &&;
 };
 
 std::string joined(const std::vector<std::string>& words, const std::string& between);
+
+/// The numbers in a list such as "0,4-7", in its order. Empty if it is no such list.
+std::vector<int> cpus_in(const std::string& list);
+std::string list_of(const std::vector<int>& cpus);
 
 /// "16KiB", "128MiB": the largest unit that divides `bytes`.
 std::string size_name(Index bytes);

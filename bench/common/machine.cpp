@@ -1,41 +1,15 @@
 #include "common/machine.hpp"
 
 #include <benchmark/benchmark.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
-#include <fstream>
 
 #include "cases/workload.hpp"
 #include "lanewise/runtime.hpp"
+#include "system/system.hpp"
 
 namespace lanewise::bench {
-namespace {
-
-std::string cpuinfo(const std::string& field) {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);) {
-    const std::size_t colon = line.find(": ");
-    if (line.starts_with(field + '\t') && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return "";
-}
-
-// Hypervisors often give all generations one name, and Arm has none, so the numbers go with it.
-std::string cpu_name() {
-  if (const std::string family = cpuinfo("cpu family"); !family.empty()) {
-    return cpuinfo("model name") + " (family " + family + ", model " + cpuinfo("model") + ")";
-  }
-  utsname system{};
-  uname(&system);
-  const std::string part = cpuinfo("CPU part");
-  if (part.empty()) return system.machine;
-  return system.machine + (" (implementer " + cpuinfo("CPU implementer") + ", part " + part + ")");
-}
-
-}  // namespace
 
 Machine Machine::detect() {
   std::vector<Index> caches;
@@ -44,7 +18,7 @@ Machine Machine::detect() {
   }
   return {.cpu = cpu_name(),
           .caches = caches,
-          .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+          .memory = memory_bytes(),
           .threads = machine_threads(),
           .tier = std::string(isa()),
           .tiers = {available_isas().begin(), available_isas().end()}};

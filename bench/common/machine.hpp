@@ -12,6 +12,7 @@ struct Machine {
   /// The data caches that one core can use, from L1 outwards, in bytes. Empty if unknown.
   std::vector<Index> caches;
   Index memory;
+  /// The largest team that really starts.
   int threads;
   /// The tier that the library chose, and all that it has here.
   std::string tier;

@@ -43,9 +43,12 @@ Timer::Timer(Contender contender, double sample_seconds) : contender_(std::move(
 void Timer::sample() {
   contender_.select();
   if (calls_ > 1 || contender_.always_warm_up) contender_.run(1);
+  contender_.before();
   const Stopwatch cpu(CLOCK_THREAD_CPUTIME_ID);
   const double time = time_calls();
-  cpu_times_.push_back(cpu.seconds() / calls_);
+  const double cpu_time = cpu.seconds() / calls_;
+  contender_.after();
+  cpu_times_.push_back(cpu_time);
   times_.push_back(time);
 }
 

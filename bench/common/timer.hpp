@@ -15,6 +15,9 @@ struct Contender {
   /// An untimed call warms the caches before each sample. A call that is longer than a sample gets
   /// one only if this is set.
   bool always_warm_up = false;
+  /// Called just before and just after each sample, outside its time.
+  std::function<void()> before = [] {};
+  std::function<void()> after = [] {};
 };
 
 /// Takes samples of one contender. Every time that it gives is in seconds a call.

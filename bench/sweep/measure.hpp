@@ -2,8 +2,11 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <span>
+#include <string>
 #include <vector>
 
+#include "sweep/placement.hpp"
 #include "sweep/plan.hpp"
 
 namespace lanewise::bench {
@@ -26,22 +29,51 @@ struct Measurement {
   /// Seconds a call in each repetition, by the wall clock and by the calling thread's CPU time.
   std::vector<double> times{};
   std::vector<double> cpu_times{};
+  /// Of the calling thread's core, in each repetition.
+  std::vector<double> hertz{};
+  /// For each repetition, whether it had to start on a core that something else was using.
+  std::vector<bool> shared_core{};
+  /// What a call would take at the ceiling for its streams. 0 if there is none.
+  double seconds_at_ceiling = 0;
   // These come from the median time.
   double elements_per_second = 0;
   double bytes_per_second = 0;
+  double cycles_per_element = 0;
   /// 0 if this row or its copy was wrong.
   double share_of_copy = 0;
+  double share_of_ceiling = 0;
   double spread = 0;
 
   bool is_noisy() const;
+  /// The share of its repetitions that started on a shared core.
+  double on_shared_core() const;
 };
 
-/// Checks each row, then times it. Neighbours of one size and dtype share their inputs, and their
-/// repetitions are interleaved. Each row's copy has to be among them.
-std::vector<Measurement> measure(const std::vector<Row>& rows, const Machine& machine,
-                                 const Method& method, std::ostream& progress);
+/// Null if there is none of that name.
+const Measurement* find_row(std::span<const Measurement> measurements, const std::string& name);
 
-/// The program's exit status: 1 if any result was wrong, and then `errors` gets those rows' names.
-int verdict(const std::vector<Measurement>& measurements, std::ostream& errors);
+/// All that a run found out.
+struct Results {
+  std::vector<Measurement> rows;
+  std::vector<Ceilings> ceilings;
+  std::vector<Latency> latencies;
+  std::vector<Cost> costs;
+  bool are_cycles_counted = false;
+  Interference interference;
+  std::vector<std::string> warnings;
+  /// That which ended the run early, or 0.
+  int signal = 0;
+
+  /// The median clock of a tier's rows on one thread, or 0 if it has none.
+  double hertz_under(const std::string& tier) const;
+};
+
+/// Checks each part of the plan, then times it. Neighbouring rows of one size and thread
+/// count share their inputs, and their repetitions are interleaved.
+Results measure(const Plan& plan, const Machine& machine, const Placement& placement,
+                const Method& method, std::ostream& progress);
+
+/// The program's exit status: 1 if any result was wrong, and then `errors` gets their names.
+int verdict(const Results& results, std::ostream& errors);
 
 }  // namespace lanewise::bench

@@ -6,6 +6,8 @@
 
 #include "cases/cases.hpp"
 #include "common/machine.hpp"
+#include "probes/ceilings.hpp"
+#include "probes/instructions.hpp"
 
 namespace lanewise::bench {
 
@@ -25,6 +27,8 @@ struct Row {
   std::string name() const;
   /// The `memcpy` that this row is held against.
   Row copy() const;
+  /// That of its ceilings.
+  Site site() const { return {size, tier, threads}; }
   Workload workload(Inputs& inputs) const;
 };
 
@@ -32,8 +36,20 @@ enum class Preset { short_run, full_run };
 
 inline constexpr Index smallest_working_set = 16 * kib;
 
-/// The rows of a preset whose names are `wanted`, and their copies, by size and then by dtype.
-std::vector<Row> plan(Preset preset, const Machine& machine, Index largest_size,
-                      const std::function<bool(const std::string&)>& wanted);
+struct Plan {
+  /// By size, and then by dtype.
+  std::vector<Row> rows;
+  std::vector<Site> sites{};
+  std::vector<Instruction> instructions{};
+  /// 0 for no latency curve.
+  Index largest_latency_size = 0;
+  Index largest_size = 0;
+
+  std::vector<std::string> names() const;
+};
+
+/// The parts of a preset whose names are `wanted`. A row brings its copy and its ceilings.
+Plan plan(Preset preset, const Machine& machine, Index largest_size,
+          const std::function<bool(const std::string&)>& wanted);
 
 }  // namespace lanewise::bench

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <string>
 
-#include "targets/rivals/lines.hpp"
-#include "targets/rivals/pages.hpp"
+#include "common/lines.hpp"
+#include "common/pages.hpp"
 #include "targets/rivals/rivals.hpp"
 
 namespace lanewise::bench::LANEWISE_BUILD {

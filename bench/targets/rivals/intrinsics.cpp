@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "targets/rivals/pages.hpp"
+#include "common/pages.hpp"
 #include "targets/rivals/rivals.hpp"
 
 #ifdef __x86_64__

@@ -1,5 +1,5 @@
-#include "targets/rivals/lines.hpp"
-#include "targets/rivals/pages.hpp"
+#include "common/lines.hpp"
+#include "common/pages.hpp"
 #include "targets/rivals/rivals.hpp"
 
 namespace lanewise::bench::LANEWISE_BUILD {

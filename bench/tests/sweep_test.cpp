@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <fstream>
 #include <iomanip>
 #include <set>
@@ -11,6 +12,8 @@
 #include "support/catch.hpp"
 #include "sweep/json.hpp"
 #include "sweep/measure.hpp"
+#include "sweep/progress.hpp"
+#include "sweep/results_file.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -25,7 +28,7 @@ const Machine server{.cpu = "server",
 std::set<std::string> names_in(Preset preset, const std::string& part = "") {
   const auto wanted = [&](const std::string& name) { return name.find(part) != name.npos; };
   std::set<std::string> names;
-  for (const Row& row : plan(preset, server, server.largest_working_set(), wanted)) {
+  for (const Row& row : plan(preset, server, server.largest_working_set(), wanted).rows) {
     REQUIRE(names.insert(row.name()).second);
   }
   return names;
@@ -136,6 +139,9 @@ TEST_CASE("rows keep their names, and the full preset holds the short one") {
                            "memcpy/f32/size:512MiB/isa:libc/threads:4"}) {
     CHECK(brief.contains(name));
   }
+  for (const char* name : {"take/", "filter_table/", "sample_filtered/", "where_rgb/"}) {
+    CHECK_FALSE(names_in(Preset::short_run, name).empty());
+  }
   CHECK(full.contains("count/bit/size:4MiB/isa:scalar/threads:1"));
 }
 
@@ -151,7 +157,8 @@ TEST_CASE("the rows of release 0.1.0 are still there") {
   // The file's rows of several threads are at its largest size.
   std::set<std::string> names = names_in(Preset::full_run);
   const auto all = [](const std::string&) { return true; };
-  for (const Row& row : plan(Preset::full_run, server, 256 * kib, all)) names.insert(row.name());
+  for (const Row& row : plan(Preset::full_run, server, 256 * kib, all).rows)
+    names.insert(row.name());
   for (const std::string& name : released) {
     INFO(name);
     CHECK(names.contains(name));
@@ -173,18 +180,101 @@ TEST_CASE("a wrong result is not timed, and fails the run") {
                     {DType::f32}};
   const Row wrong{&broken, DType::f32, 16 * kib, 2048, half_set, "scalar", 1};
   std::ostringstream progress, errors;
-  const auto measurements = measure({wrong.copy(), wrong}, server, {2, 1e-4, 1}, progress);
-  CHECK(measurements[0].is_right);
-  CHECK(measurements[1].bytes_per_second == 0);
-  CHECK(verdict({measurements[0]}, errors) == 0);
-  CHECK(verdict(measurements, errors) == 1);
+  Results results = measure({{wrong.copy(), wrong}}, server, {}, {2, 1e-4, 1}, progress);
+  CHECK(results.rows[0].is_right);
+  CHECK(results.rows[1].bytes_per_second == 0);
+  CHECK(verdict(results, errors) == 1);
   CHECK(errors.str() == "wrong result: broken/f32/size:16KiB/isa:scalar/threads:1\n");
 
   std::ostringstream json;
-  write_json(json, measurements, server, {2, 1e-4, 1}, "short");
+  write_json(json, results, server, {}, {2, 1e-4, 1}, "short");
   CHECK(json.str().find("\"error_occurred\": true") != std::string::npos);
   CHECK(json.str().find(wrong.copy().name() + "_median") != std::string::npos);
   CHECK(json.str().find(wrong.name() + "_median") == std::string::npos);
+  const SavedRun saved = parse_run("wrong.json", json.str());
+  REQUIRE(saved.rows.size() == 2);
+  CHECK_FALSE(saved.rows[1].is_right);
+
+  results.rows.pop_back();
+  CHECK(verdict(results, errors) == 0);
+}
+
+TEST_CASE("a row gets its cycles, and its share of the ceiling for its own streams") {
+  const auto wanted = [](const std::string& name) {
+    return name == "reverse/f32/size:16KiB/isa:scalar/threads:1";
+  };
+  std::ostringstream progress;
+  const Plan one_row = plan(Preset::short_run, server, 16 * kib, wanted);
+  const Results results = measure(one_row, server, {}, {3, 1e-4, 1}, progress);
+  const Measurement& row = results.rows.at(1);
+  CHECK(row.share_of_ceiling ==
+        Catch::Approx(row.bytes_per_second / results.ceilings.at(0)[Mix::copy]));
+  CHECK(row.cycles_per_element ==
+        Catch::Approx(results.hertz_under("scalar") / row.elements_per_second));
+}
+
+TEST_CASE("an interrupted run keeps the rows that it has") {
+  const Case interrupting{"interrupting",
+                          [](Workload& work) {
+                            case_named("reverse").build(work);
+                            std::raise(SIGINT);
+                          },
+                          {DType::f32}};
+  const Row late{&interrupting, DType::f32, 64 * kib, 8192, half_set, "scalar", 1};
+  const Row early{&case_named("reverse"), DType::f32, 16 * kib, 2048, half_set, "scalar", 1};
+  stop_gently_on_signals();
+  std::ostringstream progress, json;
+  const Results results = measure({{early, late}}, server, {}, {2, 1e-4, 1}, progress);
+  std::signal(SIGTERM, SIG_DFL);
+  CHECK(results.signal == SIGINT);
+  write_json(json, results, server, {}, {2, 1e-4, 1}, "short");
+  const SavedRun saved = parse_run("part.json", json.str());
+  CHECK(saved.was_interrupted);
+  REQUIRE(saved.rows.size() == 1);
+  CHECK(saved.rows[0].name == early.name());
+}
+
+TEST_CASE("progress tells the share done and the time left") {
+  std::ostringstream out;
+  Progress progress(out, true, 8);
+  progress.begin("latency");
+  progress.advance(2);
+  CHECK(out.str().find("25%, about ") != std::string::npos);
+  CHECK(out.str().ends_with(" s left: latency"));
+}
+
+/// The rows of the short preset, each at 8 GB/s on one thread and at 32 on several.
+std::vector<Measurement> steady_run(Index largest) {
+  std::vector<Measurement> rows;
+  for (const Row& row : plan(Preset::short_run, server, largest, [](auto&) { return true; }).rows) {
+    rows.push_back({.row = row, .is_right = true, .times = {1, 1, 1}});
+    rows.back().bytes_per_second = row.threads == 1 ? 8e9 : 32e9;
+  }
+  return rows;
+}
+
+TEST_CASE("a score is a geometric mean of fixed rows, with its interval") {
+  std::vector<Measurement> rows = steady_run(server.largest_working_set());
+  const auto named = [&](const char* name) {
+    return std::find_if(rows.begin(), rows.end(),
+                        [&](auto& one) { return one.row.name() == name; });
+  };
+  const auto take = named("take/f32/size:256KiB/isa:avx2/threads:1");
+  take->bytes_per_second *= 64;
+  take->times = {std::exp(-0.6), 1, std::exp(0.6)};
+
+  const std::vector<Score> scores = scores_of(rows, server);
+  REQUIRE(scores.size() == 16);
+  CHECK(scores[0].value == Catch::Approx(16));
+  CHECK(scores[0].high == Catch::Approx(16 * std::exp(4.303 * 0.1 / std::sqrt(3))));
+  CHECK(scores[0].low * scores[0].high == Catch::Approx(16 * 16));
+  CHECK(scores[1].value == Catch::Approx(8));
+  CHECK(scores[3].low == Catch::Approx(32));
+  CHECK(scores[3].rows.at(4) == "take/f32/size:512MiB/isa:avx2/threads:6");
+
+  take->is_right = false;
+  CHECK(scores_of(rows, server).size() == 15);
+  for (const Score& score : scores_of(steady_run(64 * mib), server)) CHECK(score.place == "cache");
 }
 
 /// Adds `name` to `log` whenever it is selected. Each call sleeps for a millisecond.
@@ -229,6 +319,30 @@ TEST_CASE("one disturbed repetition moves neither median nor spread") {
   CHECK(median({11, 9, 10, 500, 8}) == 10);
   CHECK(spread({11, 9, 10, 500, 8}) == Catch::Approx(0.2));
   CHECK(median({1, 2}) == 1.5);
+}
+
+TEST_CASE("Student's t agrees with its tables") {
+  CHECK(t_95(4) == Catch::Approx(2.776));
+  CHECK(t_95(5) == Catch::Approx(2.571).epsilon(0.01));
+  CHECK(t_95(30) == Catch::Approx(2.042).epsilon(0.001));
+}
+
+TEST_CASE("many indices do not repeat, or take would never leave the cache") {
+  Inputs inputs;
+  const Array indices = inputs.indices(DType::i32, 256 * kib, 256 * kib);
+  const std::set<int> distinct(indices.as<int>(), indices.as<int>() + indices.size);
+  CHECK(std::ssize(distinct) > indices.size / 2);
+}
+
+TEST_CASE("threads share an array only if their parts of it line up") {
+  Inputs alone, team(default_seed, 2);
+  for (Inputs* inputs : {&alone, &team}) {
+    const Array whole = inputs->numbers(DType::u8, mib, 0);
+    CHECK(inputs->numbers(DType::u8, mib - kib, 0).data == whole.data);
+    const Array half = inputs->numbers(DType::u8, mib / 2, 0);
+    CHECK((half.data == whole.data) == (inputs == &alone));
+    CHECK(half.holds([&](Index i) { return whole[i]; }));
+  }
 }
 
 }  // namespace

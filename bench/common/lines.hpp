@@ -28,6 +28,13 @@ inline void stream(Vector* to, Vector value) { *to = value; }
 
 inline constexpr Index vectors_per_line = cache_line / Index{sizeof(Vector)};
 
+/// Without them, `stream` is an ordinary store.
+#ifdef __SSE2__
+inline constexpr bool has_stream_stores = true;
+#else
+inline constexpr bool has_stream_stores = false;
+#endif
+
 inline void finish_stream_stores() {
 #ifdef __SSE2__
   _mm_sfence();
