@@ -75,24 +75,26 @@ struct Extrema {
 
 /// An input that does not count takes the value of the best so far, which never wins.
 template <class U>
-[[gnu::flatten, gnu::noinline]] void reduce_masked(const Source* inputs, Word* const* counted,
-                                                   int count, Index n, std::byte* out,
-                                                   std::byte* winner, KeepBetter* step) {
+[[gnu::flatten, gnu::noinline]] void reduce_masked(const Source* inputs, const MaskSource* masks,
+                                                   int count, Index n, Word* started,
+                                                   std::byte* out, std::byte* winner,
+                                                   KeepBetter* step) {
+  const int unnumbered = started != nullptr ? 0 : 1;
   using Values = std::array<std::byte, word_bits * sizeof(U)>;
   for (Index i = 0; i < n; i += word_bits) {
     Values best, x, next;
-    std::array<std::byte, word_bits> counts;
-    Word& started = counted[0][i / word_bits];
+    std::array<std::byte, word_bits> counts, winners;
+    Word any_counts = started != nullptr ? started[i / word_bits] : 0;
     std::memcpy(best.data(), inputs[0].at(i), best.size());
-    std::memset(winner + i, 0, word_bits);
+    std::memset(winners.data(), unnumbered * (count - 1), word_bits);
     for (int k = 1; k < count; ++k) {
       const std::byte* const from = inputs[k].at(i);
-      const Word& word = counted[k][i / word_bits];
-      for_each_set_bit(word & ~started, [&](Index j) {
+      const Word word = MaskWords(masks[k])(i, Whole{});
+      for_each_set_bit(word & ~any_counts, [&](Index j) {
         set_element(best.data(), j, element<U>(from, j));
-        set_element<u8>(winner + i, j, k);
+        set_element<u8>(winners.data(), j, k - unnumbered);
       });
-      started |= word;
+      any_counts |= word;
       tuned.convert_mask(plain_bitmap(reinterpret_cast<const std::byte*>(&word)), word_bits,
                          {counts.data(), false});
       for_each_lane(word_bits, [&](Index j) {
@@ -101,18 +103,21 @@ template <class U>
                              element<U>(best.data(), j)));
       });
       step(best.data(), x.data(), word_bits, next.data());
-      mark_winner<U>(best.data(), next.data(), word_bits, k, winner + i);
+      mark_winner<U>(best.data(), next.data(), word_bits, k - unnumbered, winners.data());
       best = next;
     }
     std::memcpy(out + i * sizeof(U), best.data(), best.size());
+    if (winner != nullptr) std::memcpy(winner + i, winners.data(), word_bits);
+    if (started != nullptr) started[i / word_bits] = any_counts;
   }
 }
 
 template <class T, bool Max, Nan Rule>
 struct MaskedExtrema {
-  static void run(const Source* inputs, Word* const* counted, int count, Index n, std::byte* out,
-                  std::byte* winner) {
-    reduce_masked<UintOf<T>>(inputs, counted, count, n, out, winner, keep_better<T, Max, Rule>);
+  static void run(const Source* inputs, const MaskSource* masks, int count, Index n, Word* started,
+                  std::byte* out, std::byte* winner) {
+    reduce_masked<UintOf<T>>(inputs, masks, count, n, started, out, winner,
+                             keep_better<T, Max, Rule>);
   }
 };
 

@@ -169,10 +169,12 @@ inline constexpr int max_extremum_inputs = 8;
 /// `winner`, unless it is null, gets the index of each winning input as a byte. Either output may
 /// be an input.
 using Extremum = void(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner);
-/// The same for whole words, where input k counts only under the bits of `counted[k]`. Input 0 is
-/// the best so far, and also wins where none counts. `counted[0]` gets the OR of them all.
-using MaskedExtremum = void(const Source* inputs, std::uint64_t* const* counted, int count, Index n,
-                            std::byte* out, std::byte* winner);
+/// The same for whole words, where input k counts only under `masks[k]`. Input 0 is the best so
+/// far. It counts under the bits of `started`, which get the OR of all, and it wins where none
+/// counts. Without `started` the group is all there is: input 0 never counts, and the winners
+/// number the others from 0 and then it.
+using MaskedExtremum = void(const Source* inputs, const MaskSource* masks, int count, Index n,
+                            std::uint64_t* started, std::byte* out, std::byte* winner);
 
 /// Indexed by `Nan`.
 template <class Kernel>

@@ -10,12 +10,20 @@ Word word_in_list(const std::byte* x, Keys keys) {
   for (Index j = 0; j < word_bits; j += vector_bytes) {
     const std::byte* const from = x + j * sizeof(U);
     auto found = array_of<sizeof(U)>([](Index /*v*/) { return Bool<U>(false); });
-#pragma GCC unroll 2
+    // Mask registers are slow to OR, so with those it keeps the least difference from any key.
+    auto least = array_of<sizeof(U)>([](Index /*v*/) { return Vec<U>(static_cast<U>(-1)); });
+#pragma GCC unroll 4
     for (Index k = 0; k < keys.size; ++k) {
       const Vec<U> key(load_scalar<U>(keys.data + k * sizeof(U)));
-      found = array_of<sizeof(U)>(
-          [&](Index v) { return found[v] | (load<U>(from + v * vector_bytes) == key); });
+      const auto vector = [&](Index v) { return load<U>(from + v * vector_bytes); };
+      if constexpr (has_mask_registers) {
+        least = array_of<sizeof(U)>([&](Index v) { return xsimd::min(least[v], vector(v) ^ key); });
+      } else {
+        found = array_of<sizeof(U)>([&](Index v) { return found[v] | (vector(v) == key); });
+      }
     }
+    if constexpr (has_mask_registers)
+      found = array_of<sizeof(U)>([&](Index v) { return least[v] == U{0}; });
     bools[j / vector_bytes] = narrow<U>(found);
   }
   return to_word(bools);
@@ -61,10 +69,20 @@ template <class U, Word WordOf(const std::byte*, Keys)>
   }
 }
 
+/// Three or four keys stay in registers.
+template <class U>
+[[gnu::flatten]] void find_listed_keys(Source x, Keys keys, Index n, std::byte* out) {
+  if (!unrolled || keys.size < 3 || keys.size > 4)
+    return find_keys<U, word_in_list<U>>(x, keys, n, out);
+  const auto four = array_of<4>(
+      [&](Index k) { return load_scalar<U>(keys.data + std::min(k, keys.size - 1) * sizeof(U)); });
+  find_keys<U, word_in_list<U>>(x, {reinterpret_cast<const std::byte*>(&four), 4, 0}, n, out);
+}
+
 }  // namespace
 
 constinit const slot::find_in_list generic::find_in_list =
-    by_dtype([]<class T, class U = UintOf<T>>() { return &find_keys<U, word_in_list<U>>; });
+    by_dtype([]<class T, class U = UintOf<T>>() { return &find_listed_keys<U>; });
 
 constinit const slot::find_in_table generic::find_in_table =
     by_dtype([]<class T, class U = UintOf<T>>() { return &find_keys<U, word_in_table<U>>; });

@@ -1,11 +1,13 @@
+#include <span>
+
 #include "kernels/simd/words.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
 template <class U>
-[[gnu::flatten]] void choose_lanes(const Source* inputs, int count, int base, Source winners,
-                                   Index n, std::byte* out) {
+void choose_words(const auto& inputs, int base, Source winners, Index n, std::byte* out) {
+  const Index count = std::ssize(inputs);
   for (Index i = 0; i < n; i += word_bits) {
     std::array<Vec<U>, word_bits / lanes<U>> chosen;
     const auto for_each_vector = [&](auto step) {
@@ -15,8 +17,8 @@ template <class U>
       vector = load<U>(from + j * sizeof(U));
     });
     Vec<u8> input(static_cast<u8>(base));
-#pragma GCC unroll 1
-    for (int k = 1; k < count; ++k) {
+#pragma GCC unroll 3
+    for (Index k = 1; k < count; ++k) {
       input += u8{1};
       const auto names_input = [&, from = winners.at(i)](Index j) {
         return load<u8>(from + j) == input;
@@ -34,6 +36,19 @@ template <class U>
     }
     for_each_vector([&](Index j, Vec<U>& vector) { store(out + (i + j) * sizeof(U), vector); });
   }
+}
+
+template <class U>
+[[gnu::flatten]] void choose_lanes(const Source* inputs, int count, int base, Source winners,
+                                   Index n, std::byte* out) {
+  // A word of narrow lanes is too little work to hide the loop over a few inputs.
+  if constexpr (unrolled && sizeof(U) <= 4) {
+    const auto input = [inputs](Index k) { return inputs[k]; };
+    if (count == 2) return choose_words<U>(array_of<2>(input), base, winners, n, out);
+    if (count == 3) return choose_words<U>(array_of<3>(input), base, winners, n, out);
+    if (count == 4) return choose_words<U>(array_of<4>(input), base, winners, n, out);
+  }
+  choose_words<U>(std::span(inputs, count), base, winners, n, out);
 }
 
 }  // namespace

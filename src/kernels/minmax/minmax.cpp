@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <limits>
+#include <new>
+
 #include "kernels/minmax/table.hpp"
 #include "kernels/simd/order.hpp"
 
@@ -131,19 +135,62 @@ struct MaskedExtrema {
   static constexpr Index vectors = word_bits / lanes<U>;
   static constexpr Index winner_vectors = word_bits / vector_bytes;
 
-  [[gnu::flatten]] static void run(const Source* inputs, Word* const* counted, int count, Index n,
-                                   std::byte* out, std::byte* winner) {
+  /// For an only group of bytes under masks of bytes, which need no words. The inputs go from last
+  /// to first and win ties, so the first that counts always beats the limit of the type.
+  static void run_on_bytes(const Source* inputs, const MaskSource* masks, int count, Index n,
+                           std::byte* out, std::byte* winner) {
+    using Limits = std::numeric_limits<T>;
+    const Vec<u8> limit(static_cast<u8>(Max ? Limits::min() : Limits::max()));
+    const Vec<u8> unclaimed(static_cast<u8>(count - 1));
+    for (Index i = 0; i < n; i += word_bits) {
+      auto best = array_of<vectors>([&](Index /*v*/) { return limit; });
+      auto best_input = array_of<vectors>([&](Index /*v*/) { return unclaimed; });
+      Vec<u8> input = unclaimed;
+#pragma GCC unroll 1
+      for (int k = count - 1; k > 0; --k) {
+        input -= u8{1};
+        for_each_vector_of_word<u8>(Whole{}, [&](Index j, Whole) {
+          const Vec<u8> x = load<u8>(inputs[k].at(i) + j);
+          const Index v = j / vector_bytes;
+          const Bool<u8> keeps = Challenge<T, Max, Rule>::takes_over(best[v], x) |
+                                 (load<u8>(masks[k].data + i + j) == u8{0});
+          best[v] = select(keeps, best[v], x);
+          best_input[v] = select(keeps, best_input[v], input);
+        });
+      }
+      for_each_vector_of_word<u8>(Whole{}, [&](Index j, Whole) {
+        const Index v = j / vector_bytes;
+        const Vec<u8> fill = load<u8>(inputs[0].at(i) + j);
+        store(out + i + j, select(best_input[v] == unclaimed, fill, best[v]));
+        if (winner != nullptr) store(winner + i + j, best_input[v]);
+      });
+    }
+  }
+
+  [[gnu::flatten]] static void run(const Source* inputs, const MaskSource* masks, int count,
+                                   Index n, Word* started, std::byte* out, std::byte* winner) {
+    if constexpr (sizeof(T) == 1) {
+      const auto is_bytes = [](MaskSource mask) {
+        return mask.form == MaskSource::Form::bytes && !mask.inverted;
+      };
+      if (started == nullptr && std::all_of(masks + 1, masks + count, is_bytes))
+        return run_on_bytes(inputs, masks, count, n, out, winner);
+    }
+    std::array<Room<MaskWords>, max_extremum_inputs> counted;
+    for (int k = 1; k < count; ++k) new (&counted[k].item) MaskWords(masks[k]);
+    const Vec<u8> before_first(static_cast<u8>(started != nullptr ? 0 : -1));
+    const Vec<u8> unclaimed(static_cast<u8>(started != nullptr ? 0 : count - 1));
     for (Index i = 0; i < n; i += word_bits) {
       auto best =
           array_of<vectors>([&](Index v) { return load<U>(inputs[0].at(i) + v * vector_bytes); });
-      Vec<u8> input(u8{0});
-      auto best_input = array_of<winner_vectors>([&](Index /*w*/) { return input; });
-      Word started = counted[0][i / word_bits];
+      Vec<u8> input = before_first;
+      auto best_input = array_of<winner_vectors>([&](Index /*w*/) { return unclaimed; });
+      Word any_counts = started != nullptr ? started[i / word_bits] : 0;
 #pragma GCC unroll 1
       for (int k = 1; k < count; ++k) {
-        const Word counts = counted[k][i / word_bits];
-        const Word is_first = counts & ~started;
-        started |= counts;
+        const Word counts = counted[k].item(i, Whole{});
+        const Word is_first = counts & ~any_counts;
+        any_counts |= counts;
         input += u8{1};
         const auto challenge = [&, from = inputs[k].at(i)](Index j) {
           const Vec<U> x = load<U>(from + j * sizeof(U));
@@ -158,9 +205,10 @@ struct MaskedExtrema {
           return select(test_bytes<U>(challenge, w * vector_bytes), input, best_input[w]);
         });
       }
-      counted[0][i / word_bits] = started;
+      if (started != nullptr) started[i / word_bits] = any_counts;
       for_each_vector_of_word<U>(
           Whole{}, [&](Index j, Whole) { store(out + (i + j) * sizeof(U), best[j / lanes<U>]); });
+      if (winner == nullptr) continue;
       for_each_vector_of_word<u8>(
           Whole{}, [&](Index j, Whole) { store(winner + i + j, best_input[j / vector_bytes]); });
     }

@@ -80,8 +80,12 @@ void choose(const View& winner, const Operands& inputs, const MutableView& out,
   check.apart(result, winners);
   if (count == 0) check.fail("inputs", {"is empty"}, {"at least one"});
   Traffic traffic;
-  for (Index k = 0; k < count; ++k)
-    ListedInput(check, inputs, k, result, Overflow::error).add_to(traffic, result);
+  bool all_lie_ready = count <= max_extremum_inputs && winner.type().size() == 1;
+  for (Index k = 0; k < count; ++k) {
+    const ListedInput listed(check, inputs, k, result, Overflow::error);
+    listed.add_to(traffic, result);
+    all_lie_ready &= StagedInput::lies_ready(listed.input, result.array);
+  }
   if (const auto bad = first_outlier(winners.array, count - 1, options.execution)) {
     check.fail(winners.name, {"holds ", bad->value, " at position ", bad->position},
                {"values from 0 to ", count - 1, " for ", count, " inputs"});
@@ -90,13 +94,12 @@ void choose(const View& winner, const Operands& inputs, const MutableView& out,
   const Chooser chooser{check, inputs, result, winner.type()};
   const bool has_kernel = is_lane_size(chooser.size) && count <= 256;
   const auto write_tiles = [&](Index n, Index position, Source index, OutputRun to) {
-    for_each_block(0, n, std::max<Index>(StagedInput::length(to.size), 64),
-                   [&](Index i, Index length) {
-                     const Source part{index.at(i), index.stride};
-                     if (has_kernel)
-                       return chooser.select_in_groups(position + i, length, part, to.at(i));
-                     chooser.overwrite_in_turn(position + i, length, part, {to.at(i), to.stride});
-                   });
+    const Index tile = std::max<Index>(StagedInput::length(to.size), 64);
+    StagedInput::for_each_tile(n, tile, has_kernel && all_lie_ready, [&](Index i, Index length) {
+      const Source part{index.at(i), index.stride};
+      if (has_kernel) return chooser.select_in_groups(position + i, length, part, to.at(i));
+      chooser.overwrite_in_turn(position + i, length, part, {to.at(i), to.stride});
+    });
   };
   walk(options.execution, result.array, write_tiles, Position{traffic}, Input(winners.array),
        Output(result.array));

@@ -52,10 +52,23 @@ class StagedInput {
   /// So many elements of `size` bytes fit.
   static Index length(Index size) { return tile_bytes / size; }
 
+  /// Whether whole words of an input or a mask are used where they lie.
+  static bool lies_ready(const auto& input, const Geometry& domain) {
+    return domain.contiguous && input.is_one_run(domain.size);
+  }
+
+  /// Calls `visit(first, count)` for blocks of up to `tile` elements. If no operand needs room, the
+  /// whole words are one block.
+  static void for_each_tile(Index n, Index tile, bool all_lie_ready, auto visit) {
+    const Index whole = all_lie_ready ? n - n % 64 : 0;
+    if (whole > 0) visit(0, whole);
+    for_each_block(whole, n, tile, visit);
+  }
+
   /// The `n` elements from `first` on, in the order of the domain's memory, and then any up to a
   /// whole word.
   Source read(const Input& input, Index size, const Geometry& domain, Index first, Index n) {
-    if (n % 64 == 0 && domain.contiguous && input.is_one_run(domain.size)) {
+    if (n % 64 == 0 && lies_ready(input, domain)) {
       return input.as_run(domain.size, first, 1, std::move(repeats_));
     }
     std::memset(tile() + n * size, 0, (whole_words(n) - n) * size);

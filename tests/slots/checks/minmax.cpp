@@ -46,29 +46,37 @@ void check_extremum(Trial& trial, Extremum* const& kernel, decltype(reference::m
 void check_masked(Trial& trial, MaskedExtremum* const& kernel, bool is_minimum) {
   const Index n = trial.length() / 64 * 64;
   const Group group(trial, n);
-  std::vector<Array> masks;
-  std::vector<std::uint64_t*> counted;
-  for (int k = 0; k < group.count; ++k) {
-    masks.push_back(draw_flags(trial, n));
-    std::vector<std::uint64_t> words(n / 64);
-    reference::store_bits(masks.back(), words.data(), 0, {1});
-    counted.push_back(const_cast<std::uint64_t*>(place_items(trial, "counted", words)));
+  const bool is_only_group = trial.choose("only-group", {"yes", "no"}) == "yes";
+  std::vector<Array> masks{is_only_group ? Array(DType::boolean, {n}) : draw_flags(trial, n)};
+  std::vector<std::uint64_t> words(n / 64);
+  reference::store_bits(masks[0], words.data(), 0, {1});
+  auto* const started =
+      is_only_group ? nullptr : const_cast<std::uint64_t*>(place_items(trial, "started", words));
+  std::vector<MaskSource> sources(group.count);
+  for (int k = 1; k < group.count; ++k) {
+    MaskInput mask = draw_mask(trial, "mask", n);
+    masks.push_back(std::move(mask.values));
+    sources[k] = mask.source;
   }
   reference::Extreme best = reference::masked_extreme(
       is_minimum, group.values, masks, Array(trial.type(), {}), trial.nan(), DType::u8);
   for (Index i = 0; i < n; ++i) {
     const bool any_counts = best.winner.number(i) != group.count;
-    trial.memory().expect_bit(reinterpret_cast<std::byte*>(counted[0]), i, any_counts);
-    if (any_counts) continue;
-    best.values.copy(i, group.values[0], i);
-    best.winner.set_number(i, 0);
+    if (!any_counts) best.values.copy(i, group.values[0], i);
+    if (is_only_group) {
+      best.winner.set_number(i, best.winner.number(i) - 1);
+      continue;
+    }
+    trial.memory().expect_bit(reinterpret_cast<std::byte*>(started), i, any_counts);
+    if (!any_counts) best.winner.set_number(i, 0);
   }
   const Sink out = draw_sink(trial, "out", n);
-  const Sink winner{trial.memory().allocate("winner", n), 1};
+  const bool with_winner = trial.choose("winner", {"yes", "no"}) == "yes";
+  const Sink winner{with_winner ? trial.memory().allocate("winner", n) : nullptr, 1};
   expect(trial, out, best.values);
-  expect(trial, winner, best.winner);
+  if (with_winner) expect(trial, winner, best.winner);
   trial.run(n, [&] {
-    kernel(group.sources.data(), counted.data(), group.count, n, out.data, winner.data);
+    kernel(group.sources.data(), sources.data(), group.count, n, started, out.data, winner.data);
   });
 }
 
