@@ -4,6 +4,12 @@
 
 namespace lanewise::LANEWISE_TIER {
 
+/// For an offset that is not checked, and so must not be added to a pointer.
+inline void prefetch_at(const std::byte* data, u64 offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + offset));
+}
+
 /// Calls `body(U{})` with the unsigned type of the offsets.
 auto with_offset_type(const RaggedSource& x, auto body) {
   return x.offset_size == 4 ? body(u32{}) : body(u64{});

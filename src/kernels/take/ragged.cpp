@@ -9,12 +9,6 @@
 namespace lanewise::LANEWISE_TIER {
 namespace {
 
-/// For an offset that is not checked, and so must not be added to a pointer.
-void prefetch_at(const std::byte* data, u64 offset) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + offset));
-}
-
 template <Index Bytes>
 void move_fixed(std::byte* to, const std::byte* from) {
   if constexpr (Bytes < vector_bytes || !unrolled) {
@@ -50,7 +44,7 @@ struct ListedValues {
 /// Pairs of offsets. The processor does not run far enough ahead to fetch their bytes in time.
 template <class U>
 struct PairedValues {
-  static constexpr Index ahead = 24;
+  static constexpr Index ahead = 64;
 
   const std::byte* offsets;
   Index count;

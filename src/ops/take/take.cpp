@@ -54,6 +54,13 @@ class Distances {
   Index highest_ = 0;
 };
 
+/// A reader that prefetches takes short steps, and the kernel has to see far ahead.
+struct IndexInput : Input {
+  using Input::Input;
+
+  Reader traversal(const Plan& plan, Index at) const { return {plan[operand_index_], at}; }
+};
+
 void take_elements(const Geometry& x, const Geometry& indices, const Geometry& out,
                    const Execution& execution) {
   const FoldedArray elements(x);
@@ -66,8 +73,11 @@ void take_elements(const Geometry& x, const Geometry& indices, const Geometry& o
       kernel({x.data + distances.lowest(), 1}, block, count, {to.at(first), to.stride}, to.size);
     });
   };
-  // Stream stores slow a gather down.
-  walk(execution, out, step, Input(indices), Output(out, Streaming::none));
+  // The kernel streams only where the indices are in order. A tile would slow any other gather
+  // down.
+  const bool is_one_run = indices.contiguous && out.contiguous;
+  walk(execution, out, step, IndexInput(indices),
+       Output(out, is_one_run ? Streaming::by_kernel : Streaming::none));
 }
 
 /// A take along an axis, as many takes of elements: one from each line of `x` along that axis. The

@@ -137,7 +137,9 @@ void run_appending(Trial& trial, Index n, const reference::Strings& kept, bool s
 void check::take(Trial& trial, active::take kernel) {
   const Index n = trial.length();
   const Index size = trial.type().size();
-  const Index limit = trial.choose_positive("limit", n, trial.random().between(1, 300));
+  // The kernel prefetches only from a large source.
+  const Index most = size <= 16 && trial.random().chance(0.05) ? 80'000 / size : 300;
+  const Index limit = trial.choose_positive("limit", n, trial.random().between(1, most));
   const Index step = trial.choose("step", 1, trial.random().pick({1, 1, 1, -1, 2}));
   const Array whole = draw_values(trial, (limit - 1) * std::abs(step) + 1);
   const Index first = step < 0 ? whole.size() - 1 : 0;
