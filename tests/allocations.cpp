@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <vector>
 
+#include "lanewise/arrow.hpp"
 #include "lanewise/lanewise.hpp"
 #include "support/catch.hpp"
 #include "support/execution.hpp"
@@ -16,12 +18,15 @@
 namespace {
 
 std::atomic<std::int64_t> allocations;
+/// Makes the next allocation fail.
+std::atomic<bool> is_exhausted;
 
 /// Never reuses memory, so every block is zeroed. Each one's size lies just before it.
 void* allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_t)) {
   static std::byte arena[std::size_t{64} << 20];
   static std::atomic<std::size_t> used;
 
+  if (is_exhausted.exchange(false)) return nullptr;
   ++allocations;
   const std::size_t room = sizeof size + alignment + size;
   const std::size_t start = used.fetch_add(room);
@@ -84,6 +89,23 @@ void check_workloads(const Execution& execution) {
     arrays = initial;
     CHECK(allocations_in([&] { workload.run(arrays, execution); }) == 0);
   }
+}
+
+TEST_CASE("filter takes both its streams over, even if it cannot allocate") {
+  int released = 0;
+  ArrowArrayStream data{};
+  data.private_data = &released;
+  data.release = [](ArrowArrayStream* self) {
+    ++*static_cast<int*>(self->private_data);
+    self->release = nullptr;
+  };
+  ArrowArrayStream mask = data;
+  const auto attempt = [&] {
+    is_exhausted = true;
+    return filter(std::move(data), std::move(mask));  // NOLINT(performance-move-const-arg)
+  };
+  CHECK_THROWS_AS(attempt(), std::bad_alloc);
+  CHECK(released == 2);
 }
 
 TEST_CASE("the counter sees allocations") {

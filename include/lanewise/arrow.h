@@ -41,11 +41,14 @@ LANEWISE_API lw_status lw_filter_array(const struct ArrowSchema* schema, struct 
 LANEWISE_API lw_status lw_filter_stream(struct ArrowArrayStream* stream, const lw_table_mask* mask,
                                         struct ArrowArrayStream* out,
                                         const lw_table_options* options);
+
+/* `validity` may be null. Otherwise an index whose entry is clear gives a null row. */
 LANEWISE_API lw_status lw_take_array(const struct ArrowSchema* schema, struct ArrowArray* array,
-                                     const lw_view* indices, struct ArrowArray* out,
-                                     const lw_table_options* options);
+                                     const lw_view* indices, const lw_mask* validity,
+                                     struct ArrowArray* out, const lw_table_options* options);
 LANEWISE_API lw_status lw_take_stream(struct ArrowArrayStream* stream, const lw_view* indices,
-                                      struct ArrowArray* out, const lw_table_options* options);
+                                      const lw_mask* validity, struct ArrowArray* out,
+                                      const lw_table_options* options);
 
 #ifdef __cplusplus
 }

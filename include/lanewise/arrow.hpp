@@ -59,14 +59,29 @@ class TableMask {
   ArrowArrayStream* stream_ = nullptr;
 };
 
+/// The rows to take: 1-D indices, as for any other `take`.
+struct TableIndices {
+  TableIndices(const View& indices) : values(indices) {}
+
+  template <detail::ReadableRange Range>
+  TableIndices(const Range& indices) : values(indices) {}
+
+  /// Where `valid` is clear the index is ignored, and the row is null. If the data is a struct that
+  /// is not flagged as nullable, as a record batch is, each of its columns is null there.
+  TableIndices(const View& indices, const Mask& valid) : values(indices), validity(valid) {}
+
+  View values;
+  std::optional<Mask> validity;
+};
+
 /// The rows that `mask` selects, in order. The result shares nothing with `array`, so it holds
-/// whole copies of any dictionary, of the data of views, and of the items of list views.
+/// whole copies of any dictionary and of the data of views.
 [[nodiscard]] LANEWISE_API ArrowArray filter(const ArrowSchema& schema, const ArrowArray& array,
                                              const TableMask& mask,
                                              const TableOptions& options = {});
 
-/// The same without those copies: the result keeps those parts of `array`, and the call releases
-/// the rest.
+/// The same without those copies. Until it is released, the result holds each dictionary, each
+/// array of views that has data buffers, and the items of each list view.
 [[nodiscard]] LANEWISE_API ArrowArray filter(const ArrowSchema& schema, ArrowArray&& array,
                                              const TableMask& mask,
                                              const TableOptions& options = {});
@@ -77,17 +92,18 @@ class TableMask {
 [[nodiscard]] LANEWISE_API ArrowArrayStream filter(ArrowArrayStream&& stream, const TableMask& mask,
                                                    const TableOptions& options = {});
 
-/// The rows that the 1-D `indices` name, which are as for any other `take`. The two forms differ as
-/// those of `filter` do.
+/// The rows that `indices` name. The two forms differ as those of `filter` do.
 [[nodiscard]] LANEWISE_API ArrowArray take(const ArrowSchema& schema, const ArrowArray& array,
-                                           const View& indices, const TableOptions& options = {});
+                                           const TableIndices& indices,
+                                           const TableOptions& options = {});
 [[nodiscard]] LANEWISE_API ArrowArray take(const ArrowSchema& schema, ArrowArray&& array,
-                                           const View& indices, const TableOptions& options = {});
+                                           const TableIndices& indices,
+                                           const TableOptions& options = {});
 
 /// The indices count rows from the start of the stream, so this reads and holds all of it.
 /// The result is one array. If the stream fails, this throws a
 /// `std::system_error` with its code and its message.
-[[nodiscard]] LANEWISE_API ArrowArray take(ArrowArrayStream&& stream, const View& indices,
+[[nodiscard]] LANEWISE_API ArrowArray take(ArrowArrayStream&& stream, const TableIndices& indices,
                                            const TableOptions& options = {});
 
 }  // namespace lanewise

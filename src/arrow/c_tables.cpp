@@ -26,6 +26,12 @@ TableOptions to_table_options(const lw_table_options* options) {
   return {{host.allocate, host.free, host.context}, to_execution(given.execution)};
 }
 
+TableIndices to_table_indices(const lw_view* indices, const lw_mask* validity) {
+  const View values = to_view(indices, "indices");
+  if (validity == nullptr) return values;
+  return {values, to_mask(validity, "validity")};
+}
+
 class OwnedMask {
  public:
   explicit OwnedMask(const lw_table_mask* mask)
@@ -76,23 +82,24 @@ lw_status lw_filter_stream(ArrowArrayStream* stream, const lw_table_mask* mask,
 }
 
 lw_status lw_take_array(const ArrowSchema* schema, ArrowArray* array, const lw_view* indices,
-                        ArrowArray* out, const lw_table_options* options) {
+                        const lw_mask* validity, ArrowArray* out, const lw_table_options* options) {
   Owned owned = owned_if_asked(array, options);
   return guarded(__func__, out, "out", [&] {
     const ArrowSchema& type = required(schema, "schema");
-    const lw::View rows = to_view(indices, "indices");
+    const lw::TableIndices rows = to_table_indices(indices, validity);
     const lw::TableOptions converted = to_table_options(options);
     if (owned) return lw::take(type, std::move(*owned), rows, converted);
     return lw::take(type, required(array, "array"), rows, converted);
   });
 }
 
-lw_status lw_take_stream(ArrowArrayStream* stream, const lw_view* indices, ArrowArray* out,
-                         const lw_table_options* options) {
+lw_status lw_take_stream(ArrowArrayStream* stream, const lw_view* indices, const lw_mask* validity,
+                         ArrowArray* out, const lw_table_options* options) {
   Owned owned = owned_if_any(stream);
   return guarded(__func__, out, "out", [&] {
     required(stream, "stream");
-    return lw::take(std::move(*owned), to_view(indices, "indices"), to_table_options(options));
+    return lw::take(std::move(*owned), to_table_indices(indices, validity),
+                    to_table_options(options));
   });
 }
 

@@ -183,6 +183,11 @@ bool Field::has_validity() const {
   return layout != null && layout != sparse_union && layout != dense_union && layout != run_ends;
 }
 
+Index Field::most_dictionary_values() const {
+  const bool is_signed = schema->format[0] >= 'a';
+  return width == 8 ? INT64_MAX : Index{1} << (8 * width - is_signed);
+}
+
 Index Field::row_bytes() const {
   using enum ArrowLayout;
   if (layout == dictionary || layout == list_view) return width;

@@ -36,6 +36,8 @@ struct Field {
 
   [[noreturn]] void fail_format(const char* problem) const;
   bool has_validity() const;
+  /// How many the indices of a dictionary can name.
+  Index most_dictionary_values() const;
   /// A guess at the bytes of a row.
   Index row_bytes() const;
 
@@ -68,6 +70,10 @@ inline const std::byte* buffer_of(const ArrowArray& array, Index i) {
 /// Null if no value is null. For a layout that `has_validity`.
 inline const std::byte* validity_of(const ArrowArray& array) {
   return array.null_count == 0 ? nullptr : buffer_of(array, 0);
+}
+
+inline bool is_valid_row(const std::byte* validity, Index i) {
+  return validity == nullptr || (validity[i / 8] >> i % 8 & std::byte{1}) != std::byte{0};
 }
 
 }  // namespace lanewise::detail

@@ -53,7 +53,8 @@ void MaskFeed::open(const Check& check, const Execution& execution) {
     check.rank_1({"mask", *values_});
     check_entries(check, {"mask", *values_}, execution);
   } else if (given_.stream_ != nullptr) {
-    check_boolean(batches_.emplace(std::move(stream_), "filter", "mask").field());
+    batches_ = std::make_unique<BatchReader>(std::move(stream_), "filter", "mask");
+    check_boolean(batches_->field());
   } else {
     const Field field(*given_.schema_, "filter", "mask");
     check_boolean(field);

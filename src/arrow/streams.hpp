@@ -2,6 +2,7 @@
 
 // Reading a stream, and reading any mask, a batch at a time.
 
+#include <memory>
 #include <optional>
 
 #include "arrow/field.hpp"
@@ -51,7 +52,7 @@ class MaskFeed {
 
   TableMask given_;
   Owned<ArrowArrayStream> stream_;
-  std::optional<BatchReader> batches_;
+  std::unique_ptr<BatchReader> batches_;
   Owned<ArrowArray> batch_;
   std::optional<Mask> values_;
   std::optional<Mask> validity_;

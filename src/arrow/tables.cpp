@@ -5,10 +5,13 @@
 #include <numeric>
 #include <system_error>
 
-#include "arrow/gather.hpp"
+#include "arrow/layouts/gather.hpp"
 #include "arrow/streams.hpp"
 #include "lanewise/copy.hpp"
+#include "lanewise/mask_ops.hpp"
+#include "lanewise/where.hpp"
 #include "runtime/threads.hpp"
+#include "walk/checked_values.hpp"
 
 namespace lanewise {
 
@@ -74,8 +77,8 @@ ArrowArray filter_array(const ArrowSchema& schema, ArrowArray& array, bool owns_
 /// The private data of a stream that filters another.
 class FilteredStream {
  public:
-  FilteredStream(Owned<ArrowArrayStream> stream, const TableMask& mask, const TableOptions& options)
-      : feed_(mask),
+  FilteredStream(Owned<ArrowArrayStream> stream, MaskFeed feed, const TableOptions& options)
+      : feed_(std::move(feed)),
         job_(job_for("filter", options, true)),
         batches_(std::move(stream), "filter", "stream") {
     feed_.open(job_.check, job_.execution);
@@ -140,33 +143,51 @@ class FilteredStream {
   std::array<char, 1024> message_{};
 };
 
-/// Indices of the right type, end to end.
-class TableIndices {
+/// Indices of the right type, end to end. A null one is 0.
+class RowIndices {
  public:
-  TableIndices(const Job& job, const View& indices) : view_(indices) {
-    check_index_type(job.check, {"indices", indices});
-    job.check.rank_1({"indices", indices});
-    if (indices.is_contiguous()) return;
-    copy_ = job.allocate(indices.size(), indices.type().size());
-    const MutableView copied(copy_.data(), indices.type(), indices.shape());
-    copy(indices, copied, {job.execution});
+  RowIndices(const Job& job, const TableIndices& given) : view_(given.values) {
+    check_index_type(job.check, {"indices", view_});
+    job.check.rank_1({"indices", view_});
+    if (given.validity) read_validity(job, *given.validity);
+    if (view_.is_contiguous() && !has_nulls()) return;
+    copy_ = job.allocate(count(), view_.type().size());
+    const MutableView copied(copy_.data(), view_.type(), view_.shape());
+    if (has_nulls()) {
+      where(Bits(validity_.data(), view_.shape()), view_, 0, copied, {job.execution});
+    } else {
+      copy(view_, copied, {job.execution});
+    }
     view_ = copied;
   }
 
   Index count() const { return view_.size(); }
+  bool has_nulls() const { return nulls_ > 0; }
+  bool is_null(Index k) const { return !is_valid_row(validity_.data(), k); }
 
-  void check_below(const Job& job, Index rows) const {
-    check_indices(job.check, {"indices", view_}, rows, job.execution);
-  }
-
-  IndexSource below(Index rows) const {
+  /// Refuses any index that is not below `rows`.
+  IndexSource below(const Job& job, Index rows) const {
+    if (nulls_ < count()) check_indices(job.check, {"indices", view_}, rows, job.execution);
     const Index size = view_.type().size();
     return {{static_cast<const std::byte*>(view_.data()), size}, size, rows};
   }
 
  private:
+  void read_validity(const Job& job, const Mask& given) {
+    const Arg validity("validity", given);
+    job.check.same_shape(validity, {"indices", view_});
+    check_entries(job.check, validity, job.execution);
+    validity_ = job.allocate(count() / 8 + 1);
+    validity_.data()[count() / 8] = std::byte{0};
+    const MutableBits bits(validity_.data(), view_.shape());
+    pack(given, bits, {job.execution});
+    nulls_ = count() - lanewise::count(bits, {job.execution});
+  }
+
   View view_;
   Buffer copy_;
+  Buffer validity_;
+  Index nulls_ = 0;
 };
 
 Owned<ArrowArray> take_rows(Job job, const Field& field, ArrowArray& array, IndexSource indices,
@@ -175,16 +196,6 @@ Owned<ArrowArray> take_rows(Job job, const Field& field, ArrowArray& array, Inde
   for_each_cut(n, plan_job(job, field, n, n),
                [&](Index first, Index count) { list.add(array, 0, indices.from(first), count); });
   return gather(job, field, list.pieces);
-}
-
-ArrowArray take_array(const ArrowSchema& schema, ArrowArray& array, bool owns_input,
-                      const View& given, const TableOptions& options) {
-  const Job job = job_for("take", options, owns_input);
-  const Field field(schema, "take", "array");
-  check_array(job.check, field, array);
-  const TableIndices indices(job, given);
-  indices.check_below(job, array.length);
-  return take_rows(job, field, array, indices.below(array.length), indices.count()).hand_over();
 }
 
 /// Finds the batch that holds a row. A table of buckets starts each search close to its end.
@@ -214,10 +225,11 @@ class BatchFinder {
 };
 
 /// Gathers batch by batch, and then puts the rows in the order of the indices, unless they are.
-Owned<ArrowArray> take_from_batches(Job job, const Field& field,
-                                    std::vector<Owned<ArrowArray>>& batches,
-                                    const std::vector<Index>& starts, IndexSource indices,
-                                    Index n) {
+/// A null index takes the last row.
+Owned<ArrowArray> take_across(Job job, const Field& field, std::vector<Owned<ArrowArray>>& batches,
+                              const std::vector<Index>& starts, const RowIndices& indices,
+                              IndexSource checked) {
+  const Index n = indices.count();
   constexpr Index size = sizeof(Index);
   const BatchFinder batch_of(starts);
   // `order` first holds a copy of the indices, which no other thread can change between the passes.
@@ -225,7 +237,7 @@ Owned<ArrowArray> take_from_batches(Job job, const Field& field,
   std::vector<Index> places(batches.size() + 1);
   bool is_ordered = true;
   for (Index k = 0, before = 0; k < n; ++k) {
-    const Index row = index_at(indices, k);
+    const Index row = indices.is_null(k) ? starts.back() - 1 : index_at(checked, k);
     const Index batch = batch_of(row);
     write_integer(order.data() + k * size, size, row);
     ++places[batch + 1];
@@ -238,7 +250,8 @@ Owned<ArrowArray> take_from_batches(Job job, const Field& field,
   for (std::size_t batch = 0; batch < batches.size(); ++batch) {
     const Index count = places[batch + 1] - places[batch];
     const IndexSource own{{rows.data() + places[batch] * size, size}, size, batches[batch]->length};
-    if (count > 0) list.add(*batches[batch], 0, own, count);
+    // A batch that gives no row still gives its dictionaries.
+    list.add(*batches[batch], 0, own, count);
   }
   for (Index k = 0; k < n; ++k) {
     const Index row = read_integer(order.data() + k * size, size);
@@ -251,7 +264,36 @@ Owned<ArrowArray> take_from_batches(Job job, const Field& field,
   Owned<ArrowArray> grouped = gather(job, field, list.pieces);
   if (is_ordered) return grouped;
   batches.clear();
+  job.owns_input = true;
   return take_rows(job, field, *grouped, {{order.data(), size}, size, n}, n);
+}
+
+Owned<ArrowArray> take_from_batches(const Job& job, const Field& field,
+                                    std::vector<Owned<ArrowArray>> batches,
+                                    const RowIndices& indices) {
+  std::vector<Index> starts{0};
+  for (Owned<ArrowArray>& batch : batches) {
+    starts.push_back(starts.back() + batch->length);
+    job.check.in_range("the number of rows", starts.back(), 0, Index{1} << 58);
+  }
+  const IndexSource checked = indices.below(job, starts.back());
+  if (indices.has_nulls()) {
+    batches.push_back(null_row(job, field));
+    starts.push_back(starts.back() + 1);
+  } else if (batches.size() == 1) {
+    return take_rows(job, field, *batches[0], checked, indices.count());
+  }
+  return take_across(job, field, batches, starts, indices, checked);
+}
+
+ArrowArray take_array(const ArrowSchema& schema, Owned<ArrowArray> array, bool owns_input,
+                      const TableIndices& indices, const TableOptions& options) {
+  const Job job = job_for("take", options, owns_input);
+  const Field field(schema, "take", "array");
+  check_array(job.check, field, *array);
+  std::vector<Owned<ArrowArray>> one;
+  one.push_back(std::move(array));
+  return take_from_batches(job, field, std::move(one), {job, indices}).hand_over();
 }
 
 }  // namespace
@@ -270,40 +312,31 @@ ArrowArray filter(const ArrowSchema& schema, ArrowArray&& array, const TableMask
 ArrowArrayStream filter(ArrowArrayStream&& stream, const TableMask& mask,
                         const TableOptions& options) {
   Owned owned(stream);
-  return FilteredStream::hand_over(new FilteredStream(std::move(owned), mask, options));
+  MaskFeed feed(mask);
+  return FilteredStream::hand_over(new FilteredStream(std::move(owned), std::move(feed), options));
 }
 
-ArrowArray take(const ArrowSchema& schema, const ArrowArray& array, const View& indices,
+ArrowArray take(const ArrowSchema& schema, const ArrowArray& array, const TableIndices& indices,
                 const TableOptions& options) {
   ArrowArray borrowed = array;
-  return take_array(schema, borrowed, false, indices, options);
+  if (array.release != nullptr) borrowed.release = [](ArrowArray*) {};
+  return take_array(schema, Owned(borrowed), false, indices, options);
 }
 
-ArrowArray take(const ArrowSchema& schema, ArrowArray&& array, const View& indices,
+ArrowArray take(const ArrowSchema& schema, ArrowArray&& array, const TableIndices& indices,
                 const TableOptions& options) {
-  return take_array(schema, *Owned(array), true, indices, options);
+  return take_array(schema, Owned(array), true, indices, options);
 }
 
-ArrowArray take(ArrowArrayStream&& stream, const View& indices, const TableOptions& options) {
+ArrowArray take(ArrowArrayStream&& stream, const TableIndices& indices,
+                const TableOptions& options) {
   Owned owned(stream);
   const Job job = job_for("take", options, true);
   BatchReader reader(std::move(owned), "take", "stream");
-  const TableIndices places(job, indices);
+  const RowIndices rows(job, indices);
   std::vector<Owned<ArrowArray>> batches;
-  std::vector<Index> starts{0};
-  while (Owned<ArrowArray> batch = reader.next()) {
-    starts.push_back(starts.back() + batch->length);
-    job.check.in_range("the number of rows", starts.back(), 0, Index{1} << 58);
-    batches.push_back(std::move(batch));
-  }
-  places.check_below(job, starts.back());
-
-  const IndexSource rows = places.below(starts.back());
-  const Index n = places.count();
-  if (batches.empty()) return gather(job, reader.field(), {}).hand_over();
-  if (batches.size() == 1 || n == 0)
-    return take_rows(job, reader.field(), *batches[0], rows, n).hand_over();
-  return take_from_batches(job, reader.field(), batches, starts, rows, n).hand_over();
+  while (Owned<ArrowArray> batch = reader.next()) batches.push_back(std::move(batch));
+  return take_from_batches(job, reader.field(), std::move(batches), rows).hand_over();
 }
 
 }  // namespace lanewise

@@ -44,7 +44,8 @@ struct Type {
     pointers.clear();
     for (Type& child : children) pointers.push_back(const_cast<ArrowSchema*>(&child.schema()));
     const auto release = [](ArrowSchema* released) { released->release = nullptr; };
-    exported = {format.c_str(), name.c_str(), nullptr, 0, 0, pointers.data(), nullptr, release, {}};
+    exported = {format.c_str(),  name.c_str(), nullptr, flags, 0,
+                pointers.data(), nullptr,      release, {}};
     exported.n_children = is_dictionary ? 0 : std::ssize(children);
     if (is_dictionary) exported.dictionary = pointers[0];
     return exported;
@@ -60,6 +61,7 @@ struct Type {
   std::vector<Type> children{};
   bool is_dictionary = false;
   std::string name{};
+  std::int64_t flags = ARROW_FLAG_NULLABLE;
   std::vector<ArrowSchema*> pointers{};
   ArrowSchema exported{};
 };

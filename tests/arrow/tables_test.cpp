@@ -3,7 +3,7 @@
 #include <system_error>
 
 #include "arrays.hpp"
-#include "arrow/column.hpp"
+#include "arrow/columns/column.hpp"
 #include "lanewise/arrow.h"
 #include "lanewise/arrow.hpp"
 #include "lanewise/mask_ops.hpp"
@@ -321,6 +321,137 @@ TEST_CASE("take joins the dictionaries of batches without duplicates", "[tables]
   check_refused([&] { take_across(29); }, {"the indices of stream would overflow", "129 values"});
 }
 
+/// Takes from batches that each have a dictionary of i32, and an index for each of its values.
+Held<ArrowArray> take_from_dictionaries(Type& type, const std::vector<Ints>& dictionaries,
+                                        const Ints& rows) {
+  Batches batches;
+  for (const Ints& values : dictionaries) {
+    std::vector<std::int8_t> indices(values.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    const ArrowArray flat = array_of_values(values);
+    const bool is_nested = type.children[0].is({"+s"});
+    batches.emplace_back(dictionary_of(indices, is_nested ? struct_of(flat.length, {flat}) : flat));
+  }
+  return take(stream_of(type, std::move(batches)), rows);
+}
+
+Ints values_of(const ArrowArray& array) {
+  const auto* const values = static_cast<const std::int32_t*>(array.buffers[1]);
+  return {values, values + array.length};
+}
+
+TEST_CASE("the dictionary of a take does not depend on the indices", "[tables]") {
+  Type type{"c", 1, {{"i", 4}}, true};
+  for (const Ints& rows : {Ints{}, Ints{0}, Ints{3}, Ints{3, 0}}) {
+    const Held result = take_from_dictionaries(type, {{5, 6}, {7, 5}}, rows);
+    CHECK(values_of(*result.dictionary) == Ints{5, 6, 7});
+  }
+}
+
+TEST_CASE("equal dictionaries of nested values count once", "[tables]") {
+  Type type{"c", 1, {{"+s", 0, {{"i", 4}}}}, true};
+  Ints values(100);
+  std::iota(values.begin(), values.end(), 0);
+  const Held result = take_from_dictionaries(type, {values, values, values}, {299, 0});
+  CHECK(values_of(*result.dictionary->children[0]) == values);
+}
+
+TEST_CASE("take keeps the order of ordered dictionaries", "[tables]") {
+  Type type{"c", 1, {{"i", 4}}, true};
+  type.flags |= ARROW_FLAG_DICTIONARY_ORDERED;
+  const Held result = take_from_dictionaries(type, {{30, 10}, {40, 30, 20, 10}}, {0, 1, 2, 4});
+  CHECK(values_of(*result.dictionary) == Ints{40, 30, 20, 10});
+  CHECK(
+      same_bits(View(static_cast<const std::uint8_t*>(result.buffers[1]), {4}), Bytes{1, 3, 0, 2}));
+  check_refused(
+      [&] {
+        take_from_dictionaries(type, {{1, 2}, {2, 1}}, {0});
+      },
+      {"disagree on the order"});
+}
+
+TEST_CASE("take of no rows reads no batch as if it had the rows of all", "[tables]") {
+  Type type{"u", 4};
+  auto empty = std::make_unique<Builder>();
+  empty->pointers = {nullptr, nullptr, "unread"};
+  Batches batches;
+  batches.emplace_back(Builder::finish(std::move(empty), 0));
+  batches.emplace_back(strings_of({0, 1}, "a"));
+  CHECK(Held(take(stream_of(type, std::move(batches)), Ints{})).length == 0);
+}
+
+TEST_CASE("a null index takes a null row", "[tables]") {
+  for_each_case(150, [](Random& random, const TableOptions& options) {
+    auto [type, n] = random_table(random);
+    Texts rows;
+    const Held array = random_arrow(type, n, random);
+    const bool is_stream = random.chance(0.5);
+    Held stream = random_stream(type, n, random, rows);
+    if (!is_stream) rows = texts_of(type, array);
+    Longs indices(20, -7);
+    Bytes valid(indices.size());
+    for (std::size_t k = 0; k < indices.size(); ++k) {
+      valid[k] = n > 0 && random.chance(0.7);
+      if (valid[k] != 0) indices[k] = random.between(0, n - 1);
+    }
+    const Held result = is_stream ? take(stream.give(), {indices, valid}, options)
+                                  : take(type.schema(), array, {indices, valid}, options);
+    const Texts taken = texts_of(type, result);
+    REQUIRE(taken.size() == indices.size());
+    // A union names the member that is null.
+    for (std::size_t k = 0; k < indices.size(); ++k)
+      REQUIRE((valid[k] != 0 ? taken[k] == rows[indices[k]] : taken[k].ends_with("null")));
+  });
+}
+
+TEST_CASE("a null index is null in each column of a record batch", "[tables]") {
+  Type type{.format = "+s", .children = {{.format = "u", .width = 4, .name = "city"}}, .flags = 0};
+  const Held batch = struct_of(1, {strings_of({0, 1}, "a")});
+  const Ints rows{9, 0};
+  const auto taken = [&](const Bytes& valid) {
+    return texts_of(type, Held(take(type.schema(), batch, {rows, valid})));
+  };
+  CHECK(taken({0, 1}) == Texts{"{null,}", "{1:a,}"});
+  check_refused([&] { taken({1, 0}); }, {"indices[0] is 9"});
+  check_refused([&] { taken({0}); }, {"validity has shape"});
+  type.children[0].flags = 0;
+  check_refused([&] { taken({0, 1}); }, {"field \"city\" of array is not nullable"});
+}
+
+TEST_CASE("filter of a slice reads only the run ends of its own rows", "[tables]") {
+  Type type{"+r", 0, {{"i", 4}, {"i", 4}}};
+  const Held slice = parent_of(
+      2, {array_of_values(Ints{1, 2, 3, 0}), array_of_values(Ints{5, 6, 7, 8})}, [](Builder&) {});
+  CHECK(values_of(*Held(filter(type.schema(), slice, Bytes{0, 1})).children[1]) == Ints{6});
+}
+
+TEST_CASE("borrowed list views give only the items that their rows cover, once", "[tables]") {
+  Type type{"+vl", 4, {{"i", 4}}};
+  const Held lists = parent_of(4, {array_of_values(Ints{0, 1, 2, 3, 4, 5, 6, 7})}, [](Builder& b) {
+    b.add({});
+    b.add_values(Ints{6, 1, 2, 7});
+    b.add_values(Ints{1, 2, 2, 2});
+  });
+  const Held result = take(type.schema(), lists, Ints{0, 2, 1, 2});
+  CHECK(values_of(*result.children[0]) == Ints{1, 2, 3, 6});
+  CHECK(values_of(result) == Ints{3, 1, 0, 1});
+  check_refused([&] { Held{take(type.schema(), lists, Ints{3})}; }, {"length 2 at offset 7"});
+}
+
+TEST_CASE("a result holds a whole array of views, and no other column", "[tables]") {
+  Type type{"+s", 0, {{"i", 4}, {"vz"}}};
+  auto views = std::make_unique<Builder>();
+  views->add({});
+  views->add_values(Ints{13, 0, 0, 0});
+  views->add_values(Bytes(13));
+  views->add_values(Longs{13});
+  const ArrowArray text = Builder::finish(std::move(views), 1);
+  const Held result =
+      filter(type.schema(), struct_of(1, {array_of_values(Ints{1}), text}), Bytes{1});
+  CHECK(result.children[1]->buffers[2] == text.buffers[2]);
+  CHECK(unreleased == 1);
+}
+
 TEST_CASE("a schema that is not Arrow's is refused", "[tables]") {
   const Held array = array_of_values(Ints{1});
   const auto attempt = [&](Type type) { Held{filter(type.schema(), array, Bytes{1})}; };
@@ -384,10 +515,11 @@ TEST_CASE("an array that breaks the format is refused, and released", "[tables]"
           "need to be from 0 to 2");
   const Type dense{"+ud:7", 0, {i32}};
   refused(dense, parent_of(1, {ints()}, buffers(Bytes{200}, Ints{0})), {1}, "type id -56");
-  refused(dense, parent_of(1, {ints()}, buffers(Bytes{7}, Ints{2})), {1}, "offset 2 into a child");
+  refused(dense, parent_of(1, {ints()}, buffers(Bytes{7}, Ints{2})), {1}, "length 1 at offset 2");
+  refused({"+us:7", 0, {i32}}, parent_of(2, {ints()}, buffers(Bytes{7, 8})), {1, 1}, "type id 8");
   const Type runs{"+r", 0, {i32, i32}};
   refused(runs, parent_of(3, {ints(), ints()}, buffers()), {0, 0, 1}, "do not reach row 2");
-  refused(runs, parent_of(1, {array_of_values(Ints{2, 2}), ints()}, buffers()), {1},
+  refused(runs, parent_of(3, {array_of_values(Ints{2, 2}), ints()}, buffers()), {1, 0, 0},
           "need to increase");
 }
 
@@ -453,14 +585,19 @@ TEST_CASE("C filters and takes arrays and streams", "[tables]") {
     Held<ArrowArray> kept, taken, taken_from_stream;
     REQUIRE(lw_filter_array(&type.schema(), &array, &mask, &kept, nullptr) == LW_OK);
     CHECK(texts_of(type, kept) == Texts{"1:a", "3:ccc"});
-    REQUIRE(lw_take_array(&type.schema(), &array, &indices, &taken, &options) == LW_OK);
+    REQUIRE(lw_take_array(&type.schema(), &array, &indices, nullptr, &taken, &options) == LW_OK);
     CHECK(texts_of(type, taken) == Texts{"3:ccc", "2:bb"});
     CHECK(array.release == nullptr);
     CHECK(host.in_use > 0);
 
     ArrowArrayStream stream = stream_of_words();
-    REQUIRE(lw_take_stream(&stream, &indices, &taken_from_stream, nullptr) == LW_OK);
+    REQUIRE(lw_take_stream(&stream, &indices, nullptr, &taken_from_stream, nullptr) == LW_OK);
     CHECK(texts_of(type, taken_from_stream) == texts_of(type, taken));
+    const lw_mask valid{{&flags[1], LW_U8, 1, {2}, {}, false, 0}, 0, false};
+    Held<ArrowArray> with_null;
+    stream = stream_of_words();
+    REQUIRE(lw_take_stream(&stream, &indices, &valid, &with_null, nullptr) == LW_OK);
+    CHECK(texts_of(type, with_null) == Texts{"null", "2:bb"});
     stream = stream_of_words();
     REQUIRE(lw_filter_stream(&stream, &mask, &stream, nullptr) == LW_OK);
     CHECK(drain(type, stream) == texts_of(type, kept));
@@ -472,7 +609,7 @@ TEST_CASE("C filters and takes arrays and streams", "[tables]") {
   CHECK(std::string(lw_last_error()) ==
         "lw_filter_stream: mask has 2 of mask, array and stream, but needs exactly one");
   ArrowArray array = words();
-  CHECK(lw_take_array(nullptr, &array, &indices, nullptr, &options) == LW_BAD_VALUE);
+  CHECK(lw_take_array(nullptr, &array, &indices, nullptr, nullptr, &options) == LW_BAD_VALUE);
   CHECK(unreleased == 0);
   CHECK(host.in_use == 0);
 }

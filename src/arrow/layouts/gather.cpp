@@ -1,6 +1,6 @@
 // The choice by layout, and the layouts that are no more than their children.
 
-#include "arrow/gather.hpp"
+#include "arrow/layouts/gather.hpp"
 
 #include <atomic>
 #include <exception>
@@ -45,6 +45,13 @@ void gather_columns(const Job& job, const Field& field, Pieces pieces, ResultArr
   });
 }
 
+void gather_sparse_union(const Job& job, const Field& field, Pieces pieces, ResultArray& out) {
+  const std::byte* const ids = out.add(gather_elements(job, pieces, 0, 1));
+  const UnionMembers members(job, field);
+  for (Index k = 0; k < out.length; ++k) members.of(ids[k]);
+  gather_columns(job, field, pieces, out);
+}
+
 void gather_fixed_list(const Job& job, const Field& field, Pieces pieces, ResultArray& out) {
   const Index items = field.width;
   if (items > 0)
@@ -73,8 +80,7 @@ void gather_values(const Job& job, const Field& field, Pieces pieces, ResultArra
       out.add(gather_elements(job, pieces, 1, field.width));
       return;
     case sparse_union:
-      out.add(gather_elements(job, pieces, 0, 1));
-      return gather_columns(job, field, pieces, out);
+      return gather_sparse_union(job, field, pieces, out);
     case structure:
       return gather_columns(job, field, pieces, out);
     case fixed_list:

@@ -1,6 +1,6 @@
 // Dense unions and run-end encoding: the layouts in which each row names a row of a child.
 
-#include "arrow/gather.hpp"
+#include "arrow/layouts/gather.hpp"
 
 namespace lanewise::detail {
 namespace {
@@ -12,11 +12,14 @@ class RunEnds {
 
   Index count() const { return ends_.length; }
 
-  void check_order() const {
-    for (Index run = 0, before = 0; run < count(); before = end_of(run++)) {
-      if (end_of(run) > before) continue;
-      job_.check.fail({"the run ends of ", field_, " go from ", before, " to ", end_of(run),
-                       " at run ", run, ", but need to increase"});
+  /// Only for the runs that hold these rows, since a slice shares the runs of the whole array.
+  void check_order(Index begin, Index end) {
+    if (begin == end) return;
+    for (Index run = find(begin).first; end_of(run) < end; ++run) {
+      if (run + 1 == count()) fail_short(end_of(run));
+      if (end_of(run + 1) > end_of(run)) continue;
+      job_.check.fail({"the run ends of ", field_, " go from ", end_of(run), " to ",
+                       end_of(run + 1), " at run ", run + 1, ", but need to increase"});
     }
   }
 
@@ -33,11 +36,15 @@ class RunEnds {
       }
     }
     const Index end = last_ < count() ? end_of(last_) : 0;
-    if (end <= row) job_.check.fail({"the run ends of ", field_, " do not reach row ", row});
+    if (end <= row) fail_short(row);
     return {last_, end};
   }
 
  private:
+  [[noreturn]] void fail_short(Index row) const {
+    job_.check.fail({"the run ends of ", field_, " do not reach row ", row});
+  }
+
   Index end_of(Index run) const {
     const Index size = field_.children[0].width;
     const std::byte* const at = buffer_of(ends_, 1) + (ends_.offset + run) * size;
@@ -71,6 +78,21 @@ struct GatheredRuns {
 
 }  // namespace
 
+Index run_holding(const Job& job, const Field& field, const ArrowArray& array, Index row) {
+  return RunEnds(job, field, array).find(row).first;
+}
+
+UnionMembers::UnionMembers(const Job& job, const Field& field) : job_(job), field_(field) {
+  members_.fill(-1);
+  for (std::size_t i = 0; i < field.type_ids.size(); ++i)
+    members_[field.type_ids[i]] = static_cast<std::int16_t>(i);
+}
+
+void UnionMembers::fail(std::byte id) const {
+  job_.check.fail({field_, " has the type id ", Index{std::to_integer<std::int8_t>(id)},
+                   ", which its format lacks"});
+}
+
 void gather_run_ends(const Job& job, const Field& field, Pieces pieces, ResultArray& out) {
   const Index size = field.children[0].width;
   if (size < 8 && out.length >= Index{1} << (8 * size - 1)) {
@@ -81,6 +103,7 @@ void gather_run_ends(const Job& job, const Field& field, Pieces pieces, ResultAr
   PieceList values;
   for (const Piece& piece : pieces) {
     RunEnds given(job, field, *piece.array);
+    if (piece.rows->has_mask()) given.check_order(piece.first, piece.first + piece.rows->span());
     piece.rows->for_each_run([&](Index begin, Index end) {
       for (Index row = piece.first + begin; row < piece.first + end;) {
         const auto [run, run_end] = given.find(row);
@@ -90,7 +113,6 @@ void gather_run_ends(const Job& job, const Field& field, Pieces pieces, ResultAr
       }
     });
     if (&piece != &pieces.back() && (&piece + 1)->array == piece.array) continue;
-    if (piece.rows->has_mask()) given.check_order();
     values.add(*piece.array->children[1], 0, std::exchange(runs.sources, {}), given.count());
   }
 
@@ -107,23 +129,15 @@ void gather_dense_union(const Job& job, const Field& field, Pieces pieces, Resul
   const std::byte* const ids = out.add(gather_elements(job, pieces, 0, 1));
   std::byte* const offsets = out.add(gather_elements(job, pieces, 1, size));
   const Index children = std::ssize(field.children);
-  std::array<Index, 256> child_of;
-  child_of.fill(-1);
-  for (Index i = 0; i < children; ++i) child_of[field.type_ids[i]] = i;
+  const UnionMembers members(job, field);
 
   std::vector<PieceList> of_child(children);
   for (const Piece& piece : pieces) {
     std::vector<std::vector<Index>> rows(children);
     for (Index k = piece.at; k < piece.at + piece.rows->count(); ++k) {
-      const Index i = child_of[std::to_integer<std::size_t>(ids[k])];
-      if (i < 0) {
-        job.check.fail({field, " has the type id ", Index{std::to_integer<std::int8_t>(ids[k])},
-                        ", which its format lacks"});
-      }
+      const Index i = members.of(ids[k]);
       const Index offset = read_integer(offsets + k * size, size);
-      if (const Index length = piece.array->children[i]->length; offset < 0 || offset >= length) {
-        job.check.fail({field, " has the offset ", offset, " into a child of length ", length});
-      }
+      check_range(job, field, offset, 1, piece.array->children[i]->length);
       write_integer(offsets + k * size, size, rows_in(of_child[i].pieces) + std::ssize(rows[i]));
       rows[i].push_back(offset);
     }

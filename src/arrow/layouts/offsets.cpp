@@ -1,6 +1,6 @@
 // Strings and lists: the layouts whose values lie end to end, between offsets.
 
-#include "arrow/gather.hpp"
+#include "arrow/layouts/gather.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace lanewise::detail {

@@ -1,4 +1,4 @@
-#include "arrow/rows.hpp"
+#include "arrow/layouts/rows.hpp"
 
 #include "runtime/dispatch.hpp"
 
@@ -65,13 +65,18 @@ void Rows::find_long_runs() {
 }
 
 /// Memory gives lines several times faster in order. So a buffer that fits the second-level cache
-/// is read whole if indices will touch most of it. Prefetch instructions gained nothing here on
-/// Zen 3.
+/// is read whole if indices will touch most of it, unless they seem to be in order themselves.
 void Rows::warm_cache(const std::byte* buffer, Index bytes) const {
   constexpr Index smallest = 4 << 10;
   constexpr Index largest = 512 << 10;
   if (has_mask() || method_ != Method::indices || bytes < smallest || bytes > largest) return;
   if (count_ * 2 * cache_line < bytes) return;
+  constexpr Index samples = 8;
+  const IndexSource listed = indices();
+  const auto sample = [&](Index k) { return index_at(listed, k * (count_ - 1) / samples); };
+  Index rises = 0;
+  while (rises < samples && sample(rises) <= sample(rises + 1)) ++rises;
+  if (rises == samples) return;
   kernels().count({buffer, MaskSource::Form::bytes, 0, false}, bytes);
 }
 

@@ -9,8 +9,8 @@
 #include <span>
 
 #include "arrow/field.hpp"
+#include "arrow/layouts/rows.hpp"
 #include "arrow/result.hpp"
-#include "arrow/rows.hpp"
 
 namespace lanewise::detail {
 
@@ -82,5 +82,50 @@ Buffer gather_elements(const Job& job, Pieces pieces, Index buffer, Index size);
 
 /// The same for bits. A null `bitmap_of(array)` stands for set bits.
 Buffer gather_bits(const Job& job, Pieces pieces, const std::byte* bitmap_of(const ArrowArray&));
+
+/// An array of one null row. That of a record batch is valid itself, and null in each column.
+Owned<ArrowArray> null_row(const Job& job, const Field& field);
+
+/// Whether two arrays are the same memory, as when a table was cut into batches.
+bool is_same_array(const Field& field, const ArrowArray& a, const ArrowArray& b);
+
+/// Appends bytes that two rows of one type share exactly if their values are the same.
+void append_key(const Job& job, const Field& field, const ArrowArray& array, Index row,
+                std::string& key);
+
+// Each of these follows a reference in an array, and refuses one that leads nowhere.
+
+/// For `count` bytes or items from `first` on, where there are `size`.
+inline void check_range(const Job& job, const Field& field, Index first, Index count, Index size) {
+  if (first >= 0 && count >= 0 && first <= size && count <= size - first) return;
+  job.check.fail({field, " has a value of length ", count, " at offset ", first,
+                  ", but needs it to lie from 0 to ", size});
+}
+
+/// Entry `i` of `indices`, for a dictionary of this `length`.
+Index dictionary_index(const Job& job, const Field& field, const std::byte* indices, Index i,
+                       Index length);
+
+/// `row` counts the array's offset.
+Index run_holding(const Job& job, const Field& field, const ArrowArray& array, Index row);
+
+class UnionMembers {
+ public:
+  UnionMembers(const Job& job, const Field& field);
+
+  /// The number of the child that has this type id.
+  Index of(std::byte id) const {
+    const Index member = members_[std::to_integer<std::size_t>(id)];
+    if (member < 0) fail(id);
+    return member;
+  }
+
+ private:
+  [[noreturn]] void fail(std::byte id) const;
+
+  const Job& job_;
+  const Field& field_;
+  std::array<std::int16_t, 256> members_;
+};
 
 }  // namespace lanewise::detail

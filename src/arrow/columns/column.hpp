@@ -15,8 +15,10 @@ struct ArrowColumn {
 
   Kind kind;
   /// Dates and times are integers that count ticks. So are decimals of up to 18 digits, whatever
-  /// their width. Longer ones are opaque.
+  /// their width. Longer ones are opaque, and hold a signed integer of that size.
   View values;
+  /// The bytes from one value to the next.
+  std::int64_t width;
   /// Absent if no value is null.
   std::optional<Bits> validity;
   /// A decimal is its integer over 10 to this power.
@@ -26,6 +28,9 @@ struct ArrowColumn {
   /// Of a timestamp. It lies in the schema.
   std::string_view time_zone{};
 };
+
+/// Whether `read_column` takes arrays of this schema, as far as its format tells.
+bool is_column(const ArrowSchema& schema);
 
 /// Borrows an array of numbers, decimals, dates or times. Any other type is an error of `call` that
 /// names `argument`.

@@ -1,19 +1,20 @@
 // Buffers that hold one element or one bit for each row.
 
-#include "arrow/gather.hpp"
+#include "arrow/layouts/gather.hpp"
 #include "walk/writers.hpp"
 
 namespace lanewise::detail {
 namespace {
 
-/// `out` has `room` for at least the rows. Stream stores were slower on Zen 3, even beyond the
-/// cache.
+/// `out` has `room` for at least the rows.
 void move_elements(const std::byte* x, const Rows& rows, std::byte* out, Index room, Index size) {
   if (rows.method() == Rows::Method::shuffles) {
     kernels().compress[size]({x, size}, rows.mask(), rows.span(), {out, size}, room, size);
   } else if (rows.method() == Rows::Method::indices) {
     rows.warm_cache(x, rows.span() * size);
-    kernels().take[size]({x, size}, rows.indices(), rows.count(), {out, size}, size);
+    const bool streams = Traffic{2 * rows.count() * size}.streams() && bytes_past_line(out) == 0;
+    kernels().take[size]({x, size}, rows.indices(), rows.count(), {out, size, streams}, size);
+    if (streams) kernels().fence();
   } else {
     for (const auto [begin, end] : rows.runs()) {
       out = std::copy(x + begin * size, x + end * size, out);
