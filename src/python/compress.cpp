@@ -9,6 +9,7 @@
 
 #include "functions.hpp"
 #include "numpy.hpp"
+#include "ragged.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -74,9 +75,7 @@ nb::object compress_bits(Call& call, nb::handle x, nb::handle mask, std::optiona
                          nb::handle out) {
   const Bits source = call.bits({"x", x});
   const Mask selection = call.mask({"mask", mask});
-  if (axis && *axis != 0 && *axis != -1) {
-    refuse("axis", {"got ", *axis, ", but Bits as x is 1-D"});
-  }
+  require_only_axis(axis, "Bits as x");
   const auto write = [&](const MutableBits& bits) { return compress(source, selection, bits); };
 
   if (!out.is_none()) {
@@ -100,6 +99,7 @@ nb::object compress_any(Call& call, nb::handle x, nb::handle mask, nb::handle gi
                         nb::handle out) {
   const std::optional<int> axis = read_optional({"axis", given_axis}, to_int);
   if (is_bitmap(x)) return compress_bits(call, x, mask, axis, out);
+  if (is_ragged(x)) return compress_ragged(call, x, mask, axis, out);
   const View source = call.data({"x", x});
   const Mask selection = call.mask({"mask", mask});
   const int first = axis ? position_of(*axis, source.rank()) : 0;
@@ -151,7 +151,8 @@ void bind_compress(nb::module_& module) {
 
 With no axis the mask broadcasts to `x` and the result is 1-D. With one, the mask has the
 extents of the axes that it covers from there on, and they become one: [B, T, C] by [B, T] at
-axis 0 gives [n, C]. `x` may be 1-D Bits. Given `out`, returns its first n along that axis.)");
+axis 0 gives [n, C]. `x` may be 1-D Bits, or values of variable length as a tuple
+`(offsets, bytes)`. Given `out`, returns its first n along that axis.)");
   define_with_out(
       module, "compress_if", compress_if, "x"_a, "op"_a, "scalar"_a,
       R"(Return the elements of `x` for which `x op scalar` holds, with no mask in memory.

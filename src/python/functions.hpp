@@ -94,6 +94,11 @@ inline auto outputs_of(Call& call, nb::handle out, std::size_t count) {
   return [=](std::size_t i) { return items.empty() ? out : items[i]; };
 }
 
+/// For data that always has one axis.
+inline void require_only_axis(std::optional<int> axis, const char* data) {
+  if (axis && *axis != 0 && *axis != -1) refuse("axis", {"got ", *axis, ", but ", data, " is 1-D"});
+}
+
 inline std::int64_t count_set(const Call& call, const Mask& mask) {
   std::int64_t count = 0;
   call.run([&] { count = lanewise::count(mask); });
@@ -109,5 +114,6 @@ void bind_select(nb::module_& module);
 void bind_sequences(nb::module_& module);
 void bind_losses(nb::module_& module);
 void bind_tokens(nb::module_& module);
+void bind_take(nb::module_& module);
 
 }  // namespace lanewise::python

@@ -5,6 +5,7 @@
 #include "functions.hpp"
 #include "helpers.hpp"
 #include "numpy.hpp"
+#include "python/arrow/tables.hpp"
 #include "runtime/openmp.hpp"
 
 namespace lanewise::python {
@@ -52,6 +53,7 @@ NB_MODULE(_core, module) {
   using namespace lanewise::python;
   numpy::load_api();
   helpers::load();
+  load_tables(module);
   // A daemon thread or another package may still hold a result when the interpreter exits.
   nb::set_leak_warnings(false);
 
@@ -66,4 +68,5 @@ NB_MODULE(_core, module) {
   bind_sequences(module);
   bind_losses(module);
   bind_tokens(module);
+  bind_take(module);
 }

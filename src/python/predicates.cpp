@@ -4,6 +4,7 @@
 
 #include "functions.hpp"
 #include "helpers.hpp"
+#include "python/arrow/columns.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -19,6 +20,13 @@ struct Tested {
   Output<MutableMask> result;
 };
 
+/// Whether it has an axis, in any library.
+bool is_array_like(nb::handle object) {
+  if (is_array(object)) return rank_of(object) > 0;
+  return !is_atom(object) &&
+         (offers_arrow(object) || PyObject_HasAttrString(object.type().ptr(), "__len__") != 0);
+}
+
 bool is_single_value(nb::handle object) {
   return is_array(object) ? rank_of(object) == 0 : is_atom(object);
 }
@@ -33,11 +41,21 @@ Compare mirrored(Compare op) {
 nb::object compare(Call& call, nb::handle a, nb::handle op, nb::handle b, nb::handle packed,
                    nb::handle within, nb::handle out) {
   // The library takes a scalar only on the right.
-  const bool is_swapped = is_single_value(a) && !is_single_value(b);
-  const View left = call.data(is_swapped ? Argument{"b", b} : Argument{"a", a});
+  const bool is_swapped =
+      is_single_value(a) ? !is_single_value(b) : offers_arrow(b) && !is_array_like(a);
+  Argument first{"a", a}, second{"b", b};
+  if (is_swapped) std::swap(first, second);
   const auto given = read({"op", op}, to_enum<Compare>);
   const Compare relation = is_swapped ? mirrored(given) : given;
-  const Operand right = call.threshold(is_swapped ? Argument{"a", a} : Argument{"b", b});
+  if (const auto column = Column::of(first)) {
+    if (const auto other = Column::of(second))
+      return column->select(call, column->compared(relation, *other), {packed, within, out},
+                            &*other);
+    if (!is_array_like(second.object))
+      return column->select(call, column->compared(relation, second), {packed, within, out});
+  }
+  const View left = call.data(first);
+  const Operand right = call.threshold(second);
   if (is_swapped) call.rename("a", "b");
   const Tested tested(call, broadcast(left.shape(), shape_of(right)), packed, within, out);
   return call.run(tested.result, [&] {
@@ -47,10 +65,12 @@ nb::object compare(Call& call, nb::handle a, nb::handle op, nb::handle b, nb::ha
 
 nb::object between(Call& call, nb::handle x, nb::handle low, nb::handle high, nb::handle closed,
                    nb::handle packed, nb::handle within, nb::handle out) {
+  const auto ends = read({"closed", closed}, to_enum<Closed>);
+  if (const auto column = Column::of({"x", x}))
+    return column->select(call, column->between(low, high, ends), {packed, within, out});
   const View data = call.data({"x", x});
   const Scalar lowest = call.scalar_threshold({"low", low});
   const Scalar highest = call.scalar_threshold({"high", high});
-  const auto ends = read({"closed", closed}, to_enum<Closed>);
   const Tested tested(call, data.shape(), packed, within, out);
   return call.run(tested.result, [&] {
     lanewise::between(data, lowest, highest, tested.result.target, {ends, tested.within});
@@ -71,6 +91,8 @@ nb::handle members(Call& call, nb::handle values) {
 
 nb::object is_in(Call& call, nb::handle x, nb::handle values, nb::handle packed, nb::handle within,
                  nb::handle out) {
+  if (const auto column = Column::of({"x", x}))
+    return column->select(call, column->among(values), {packed, within, out});
   const View data = call.data({"x", x});
   const auto convert = [&](nb::handle object) { return members(call, object); };
   // The library refuses opaque data, whatever the values.
@@ -98,7 +120,10 @@ void bind_predicates(nb::module_& module) {
 
 `op` is "<", "<=", ">", ">=", "==" or "!=". `b` is a scalar, or an array of a's dtype that
 broadcasts with it. A NaN satisfies only "!=". Integers meet the scalar's exact value.
-The result is ANDed with the mask `within`, under whose empty words nothing is read.)",
+The result is ANDed with the mask `within`, under whose empty words nothing is read.
+
+`a` may be an Arrow column of numbers, decimals, dates or times, and `b` a scalar or another
+column of its type. A null is never selected.)",
                    "a"_a, "op"_a, "b"_a);
   define_predicate("between", between,
                    R"(Return the mask of the elements between two scalars. See `compare`.

@@ -6,8 +6,45 @@
 namespace lanewise::python {
 namespace {
 
+bool to_bit(nb::handle object) {
+  if (!PyLong_CheckExact(object.ptr())) return to_flag(object);
+  const std::int64_t value = to_integer(object);
+  if (value != 0 && value != 1) refuse(unnamed, {"got ", value}, {"True or False"});
+  return value == 1;
+}
+
+/// `Bits`, or one bool.
+Bits bits_operand(Call& call, Argument argument) {
+  static constexpr std::uint8_t clear_then_set = 0b10;
+  if (is_bitmap(argument.object)) return call.bits(argument);
+  if (!is_atom(argument.object)) refuse_type(argument.name, argument.object, {"Bits or a bool"});
+  return {&clear_then_set, {}, read(argument, to_bit) ? 1 : 0};
+}
+
+nb::object expand_bits(Call& call, nb::handle values, nb::handle mask, nb::handle axis,
+                       nb::handle fill, nb::handle out) {
+  const Bits source = call.bits({"values", values});
+  const Mask selection = call.mask({"mask", mask});
+  require_only_axis(read_optional({"axis", axis}, to_int), "Bits as values");
+  const ExpandBitsOptions options{.fill = read({"fill", fill}, to_bit)};
+  const auto result = call.bits_output({"out", out}, selection.shape());
+  return call.run(result, [&] { lanewise::expand(source, selection, result.target, options); });
+}
+
+nb::object where_bits(Call& call, nb::handle mask, nb::handle a, nb::handle b, nb::handle dtype,
+                      nb::handle out) {
+  const Bits set = bits_operand(call, {"a", a});
+  const Bits unset = bits_operand(call, {"b", b});
+  const Mask selection = call.mask({"mask", mask});
+  if (!dtype.is_none()) refuse_type("dtype", dtype, {"None, as the result is Bits"});
+  const auto result = call.bits_output(
+      {"out", out}, broadcast(broadcast(set.shape(), unset.shape()), selection.shape()));
+  return call.run(result, [&] { lanewise::where(selection, set, unset, result.target); });
+}
+
 nb::object expand(Call& call, nb::handle values, nb::handle mask, nb::handle given_axis,
                   nb::handle fill, nb::handle out) {
+  if (is_bitmap(values)) return expand_bits(call, values, mask, given_axis, fill, out);
   const View source = call.data({"values", values});
   const Mask selection = call.mask({"mask", mask});
   const std::optional<int> axis = read_optional({"axis", given_axis}, to_int);
@@ -40,6 +77,7 @@ nb::object masked_fill(Call& call, nb::handle x, nb::handle mask, nb::handle val
 
 nb::object where(Call& call, nb::handle mask, nb::handle a, nb::handle b, nb::handle dtype,
                  nb::handle out) {
+  if (is_bitmap(a) || is_bitmap(b)) return where_bits(call, mask, a, b, dtype, out);
   const Mask selection = call.mask({"mask", mask});
   const std::array sides{a, b};
   call.take_dtype_from(sides, out);
@@ -59,7 +97,7 @@ void bind_select(nb::module_& module) {
                   R"(Return consecutive `values` where `mask` is set, and `fill` elsewhere.
 
 The inverse of `compress` with the same mask and axis, and so its gradient. `values` holds
-exactly one entry, or one slice along `axis`, for each set entry.)");
+exactly one entry, or one slice along `axis`, for each set entry. It may be 1-D Bits.)");
   define(module, "masked_copy", masked_copy, "values"_a, "mask"_a, "dst"_a,
          R"(Copy consecutive `values` to the places of `dst` that `mask` selects; return `dst`.
 
@@ -71,7 +109,8 @@ The mask broadcasts to `dst`. Surplus values are ignored, and too few are an err
          R"(Return `a` where `mask` is set and `b` elsewhere, bit for bit.
 
 Either may be a scalar. Arrays share one dtype, and broadcast with the mask. Two scalars take
-`dtype`, or that of `out`, or else NumPy's: float64 for Python's floats and int64 for its ints.)");
+`dtype`, or that of `out`, or else NumPy's: float64 for Python's floats and int64 for its ints.
+With Bits on one side, and Bits or a bool on the other, the result is Bits.)");
 }
 
 }  // namespace lanewise::python

@@ -6,6 +6,7 @@ import gc
 import tracemalloc
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from support import assert_same
@@ -388,6 +389,8 @@ VALID_CALLS = {
     "combine": (keep, "&", keep),
     "route": ([0, 1, 0, 1], x, 2),
     "compress": (x, keep),
+    "take": (x, [0]),
+    "filter": (pa.array(x), keep),
     "expand": (x[:2], keep),
     "masked_copy": (x, keep, x.copy()),
     "masked_fill": (x, keep, 0),

@@ -1,32 +1,40 @@
 """Each example against its peer, and as the script that a user runs."""
 
 import math
+from datetime import date
+from decimal import Decimal
 
-import filter_arrow
 import llm_masks
 import pyarrow.compute as pc
 import pytest
 import score_shards
 import torch
+import tpch_query6
 from support import assert_same, run_python
 
 
-def filter_with_arrow(orders):
-    keep = pc.and_(pc.less(orders["price"], 25.0), pc.greater_equal(orders["quantity"], 10))
-    return pc.filter(orders, keep)
+def revenue_with_arrow(lineitem):
+    day, discount, quantity = map(pc.field, ["l_shipdate", "l_discount", "l_quantity"])
+    kept = lineitem.filter(
+        (day >= date(1994, 1, 1))
+        & (day < date(1995, 1, 1))
+        & (discount >= Decimal("0.05"))
+        & (discount <= Decimal("0.07"))
+        & (quantity < Decimal(24))
+    )
+    rows = kept.drop_null().to_pylist()
+    return sum(row["l_extendedprice"] * row["l_discount"] for row in rows)
 
 
 @pytest.mark.parametrize(("offset", "rows"), [(0, 20_000), (13, 10_001), (7, 3), (5, 0)])
-def test_filter_arrow(offset, rows):
-    orders = filter_arrow.make_orders(20_000).slice(offset, rows)
-    kept = filter_arrow.cheap_bulk_orders(orders)
-    kept.validate(full=True)
-    assert kept.equals(filter_with_arrow(orders))
+def test_query6(offset, rows):
+    lineitem = tpch_query6.make_lineitem(20_000).slice(offset, rows)
+    assert tpch_query6.revenue(lineitem) == revenue_with_arrow(lineitem)
 
 
-def test_filter_arrow_script():
-    kept = filter_with_arrow(filter_arrow.make_orders(1_000_000).slice(13))
-    assert run_python(filter_arrow.__file__).startswith(f"kept {kept.num_rows} of 999987 rows")
+def test_query6_script():
+    revenue = revenue_with_arrow(tpch_query6.make_lineitem(1_000_000))
+    assert run_python(tpch_query6.__file__).strip() == f"revenue {revenue} from 1000000 rows"
 
 
 def test_attention_bias():

@@ -64,6 +64,8 @@ CALLS = {
     "maximum": lambda data, mask, ints: lw.maximum([data(x), 0.3]),
     "route": lambda data, mask, ints: lw.route(ints(np.array([0, 1, 1, 0])), data(x), 2)[1],
     "compress": lambda data, mask, ints: lw.compress(data(x), mask(keep)),
+    "take": lambda data, mask, ints: lw.take(data(x), ints(np.r_[3, 0])),
+    "filter": lambda data, mask, ints: lw.filter(pa.array(x), mask(keep)),
     "compress_if": lambda data, mask, ints: lw.compress_if(data(x), ">", 0.3),
     "expand": lambda data, mask, ints: lw.expand(data(x[:2]), mask(keep)),
     "masked_copy": lambda data, mask, ints: lw.masked_copy(data(x), mask(keep), x * 0),

@@ -94,7 +94,7 @@ def test_the_stub_lists_each_choice(alias, call):
     assert ast.literal_eval(node.value.slice) == ast.literal_eval(choices)
 
 
-@pytest.mark.parametrize("page", ["python.md", "losses.md"])
+@pytest.mark.parametrize("page", ["python.md", "losses.md", "tables.md"])
 def test_the_manuals_examples(page):
     manual = (Path(__file__).parents[2] / "docs" / page).read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(manual, {}, page, None, 0)

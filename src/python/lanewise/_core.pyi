@@ -1,5 +1,6 @@
 # mypy: disable-error-code="overload-overlap"
 import datetime
+import decimal
 from collections.abc import Iterable, Sequence
 from typing import (
     Any,
@@ -32,6 +33,13 @@ class _HasArrayInterface(Protocol):
 class _HasDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
 
+class _HasArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
+
+class _HasArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+_Arrow: TypeAlias = _HasArrowArray | _HasArrowStream
 _Array: TypeAlias = NDArray[Any] | Tensor
 # These give NumPy arrays. A tensor fits too, so their overloads come last.
 _Foreign: TypeAlias = _HasArray | _HasArrayInterface | _HasDLPack | Buffer
@@ -41,6 +49,7 @@ _Time: TypeAlias = datetime.date | datetime.timedelta | np.datetime64 | np.timed
 _Number: TypeAlias = float | np.bool_ | np.integer[Any] | np.floating[Any] | _Time
 _Scalar: TypeAlias = complex | str | bytes | tuple[Any, ...] | np.generic | _Time
 _Fill: TypeAlias = _Scalar | _Data
+_Bound: TypeAlias = _Fill | decimal.Decimal | datetime.time
 _Integers: TypeAlias = _Data | Sequence[Any]
 _Dims: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | _Data
 _Weights: TypeAlias = _Data | Sequence[float]
@@ -111,7 +120,7 @@ class Loss:
 def compare(
     a: _A,
     op: _Compare,
-    b: _Fill,
+    b: _Bound | _Arrow,
     packed: Literal[False] = False,
     *,
     within: _Mask | None = None,
@@ -119,9 +128,9 @@ def compare(
 ) -> _A: ...
 @overload
 def compare(
-    a: _Data,
+    a: _Data | _Arrow,
     op: _Compare,
-    b: _Fill,
+    b: _Bound | _Arrow,
     packed: Literal[True],
     *,
     within: _Mask | None = None,
@@ -129,9 +138,9 @@ def compare(
 ) -> Bits: ...
 @overload
 def compare(
-    a: _Data,
+    a: _Data | _Arrow,
     op: _Compare,
-    b: _Fill,
+    b: _Bound | _Arrow,
     packed: bool = False,
     *,
     within: _Mask | None = None,
@@ -139,13 +148,19 @@ def compare(
 ) -> Bits: ...
 @overload
 def compare(
-    a: _Data, op: _Compare, b: _Fill, packed: bool, *, within: _Mask | None = None, out: None = None
+    a: _Data | _Arrow,
+    op: _Compare,
+    b: _Bound | _Arrow,
+    packed: bool,
+    *,
+    within: _Mask | None = None,
+    out: None = None,
 ) -> Any: ...
 @overload
 def compare(
-    a: _Foreign,
+    a: _Foreign | _Arrow,
     op: _Compare,
-    b: _Fill,
+    b: _Bound | _Arrow,
     packed: Literal[False] = False,
     *,
     within: _Mask | None = None,
@@ -154,8 +169,8 @@ def compare(
 @overload
 def between(
     x: _A,
-    low: _Fill,
-    high: _Fill,
+    low: _Bound,
+    high: _Bound,
     closed: _Closed = "both",
     packed: Literal[False] = False,
     *,
@@ -164,9 +179,9 @@ def between(
 ) -> _A: ...
 @overload
 def between(
-    x: _Data,
-    low: _Fill,
-    high: _Fill,
+    x: _Data | _Arrow,
+    low: _Bound,
+    high: _Bound,
     closed: _Closed = "both",
     *,
     packed: Literal[True],
@@ -175,9 +190,9 @@ def between(
 ) -> Bits: ...
 @overload
 def between(
-    x: _Data,
-    low: _Fill,
-    high: _Fill,
+    x: _Data | _Arrow,
+    low: _Bound,
+    high: _Bound,
     closed: _Closed = "both",
     packed: bool = False,
     *,
@@ -186,9 +201,9 @@ def between(
 ) -> Bits: ...
 @overload
 def between(
-    x: _Data,
-    low: _Fill,
-    high: _Fill,
+    x: _Data | _Arrow,
+    low: _Bound,
+    high: _Bound,
     closed: _Closed = "both",
     *,
     packed: bool,
@@ -197,9 +212,9 @@ def between(
 ) -> Any: ...
 @overload
 def between(
-    x: _Foreign,
-    low: _Fill,
-    high: _Fill,
+    x: _Foreign | _Arrow,
+    low: _Bound,
+    high: _Bound,
     closed: _Closed = "both",
     packed: Literal[False] = False,
     *,
@@ -217,7 +232,7 @@ def is_in(
 ) -> _A: ...
 @overload
 def is_in(
-    x: _Data,
+    x: _Data | _Arrow,
     values: _Data | Iterable[Any],
     packed: Literal[True],
     *,
@@ -226,7 +241,7 @@ def is_in(
 ) -> Bits: ...
 @overload
 def is_in(
-    x: _Data,
+    x: _Data | _Arrow,
     values: _Data | Iterable[Any],
     packed: bool = False,
     *,
@@ -235,7 +250,7 @@ def is_in(
 ) -> Bits: ...
 @overload
 def is_in(
-    x: _Data,
+    x: _Data | _Arrow,
     values: _Data | Iterable[Any],
     packed: bool,
     *,
@@ -244,7 +259,7 @@ def is_in(
 ) -> Any: ...
 @overload
 def is_in(
-    x: _Foreign,
+    x: _Foreign | _Arrow,
     values: _Data | Iterable[Any],
     packed: Literal[False] = False,
     *,
@@ -387,8 +402,43 @@ def compress(x: _A, mask: _Mask, axis: int | None = None, *, out: _A | None = No
 def compress(x: Bits, mask: _Mask, axis: int | None = None, *, out: Bits | None = None) -> Bits: ...
 @overload
 def compress(
+    x: tuple[_Integers, _Data],
+    mask: _Mask,
+    axis: int | None = None,
+    *,
+    out: tuple[_Array, _Array] | None = None,
+) -> tuple[Any, Any]: ...
+@overload
+def compress(
     x: _Foreign, mask: _Mask, axis: int | None = None, *, out: NDArray[Any] | None = None
 ) -> NDArray[Any]: ...
+@overload
+def take(
+    x: _A, indices: int | _Integers, axis: int | None = None, *, out: _A | None = None
+) -> _A: ...
+@overload
+def take(
+    x: Bits, indices: int | _Integers, axis: int | None = None, *, out: Bits | None = None
+) -> Bits: ...
+@overload
+def take(
+    x: tuple[_Integers, _Data],
+    indices: _Integers,
+    axis: int | None = None,
+    *,
+    out: tuple[_Array, _Array] | None = None,
+) -> tuple[Any, Any]: ...
+@overload
+def take(x: _Arrow, indices: _Integers, axis: int | None = None, *, out: None = None) -> Any: ...
+@overload
+def take(
+    x: _Foreign,
+    indices: int | _Integers,
+    axis: int | None = None,
+    *,
+    out: NDArray[Any] | None = None,
+) -> NDArray[Any]: ...
+def filter(data: _Arrow, mask: _Mask | _Arrow) -> Any: ...
 @overload
 def compress_if(x: _A, op: _Compare, scalar: _Fill, *, out: _A | None = None) -> _A: ...
 @overload
@@ -399,6 +449,10 @@ def compress_if(
 def expand(
     values: _A, mask: _Mask, axis: int | None = None, fill: _Fill = 0, *, out: _A | None = None
 ) -> _A: ...
+@overload
+def expand(
+    values: Bits, mask: _Mask, axis: int | None = None, fill: int = 0, *, out: Bits | None = None
+) -> Bits: ...
 @overload
 def expand(
     values: _Foreign,
@@ -417,6 +471,14 @@ def masked_fill(
 ) -> NDArray[Any]: ...
 @overload
 def where(mask: _Mask, a: _A, b: _Fill, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
+@overload
+def where(
+    mask: _Mask, a: Bits, b: Bits | bool, *, dtype: None = None, out: Bits | None = None
+) -> Bits: ...
+@overload
+def where(
+    mask: _Mask, a: bool, b: Bits, *, dtype: None = None, out: Bits | None = None
+) -> Bits: ...
 @overload
 def where(mask: _Mask, a: _Scalar, b: _A, *, dtype: _DType = None, out: _A | None = None) -> _A: ...
 @overload
