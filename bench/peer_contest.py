@@ -17,7 +17,8 @@ Call = Callable[[int, Any], Any]
 
 POLARS, ARROW, ARROW_RS, OPENCV = "Polars", "Arrow", "arrow-rs", "OpenCV"
 NUMBA, XGRAMMAR, COMPILED = "Numba", "xgrammar", "torch.compile"
-TUNED = (POLARS, ARROW, ARROW_RS, OPENCV, NUMBA, XGRAMMAR, COMPILED)
+DUCKDB = "DuckDB"
+TUNED = (POLARS, ARROW, ARROW_RS, DUCKDB, OPENCV, NUMBA, XGRAMMAR, COMPILED)
 
 NUMPY, TORCH = "NumPy", "PyTorch"
 # Several NumPy calls, put together to be faster than the call that NumPy has for the job.
@@ -48,6 +49,10 @@ class Contest:
     initial: Array | None = None
     # The peak bytes that lanewise may use, given those of the first peer.
     memory_target: Callable[[float], float] | None = None
+    # Compares two results that are no arrays.
+    same: Callable[[Any, Any], bool] | None = None
+    # In place of the row's, where only the data tells.
+    elements: int | None = None
 
     def add_torch(self, arrays: Sequence[Array], spell: Callable[..., list[Peer]]) -> None:
         """`spell` gets the arrays as tensors, unless their strides are ones that PyTorch lacks."""

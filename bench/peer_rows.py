@@ -50,6 +50,7 @@ class Row:
     # What a call must read and write, for each element. A copy of as much is the row's ceiling.
     traffic: float = 0
     threads: int = 1
+    family_target: float = FAMILY_TARGET
 
 
 class Data:

@@ -13,7 +13,8 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 # The libraries size their thread pools as they load.
@@ -30,6 +31,7 @@ import torch
 from peer_contest import COMPOSED, NUMPY, TAKE_TENSORS, TORCH, TUNED, Call, Contest, Peer
 from peer_optional import OPTIONAL, obstacles
 from peer_rows import FAMILY_TARGET, Data, Goal, Row, all_rows, headline
+from peer_tables import table_rows
 from peer_torch import peak_bytes, torch_rows
 
 import lanewise as lw
@@ -173,6 +175,12 @@ def check(contest: Contest, sides: Sequence[Side]) -> None:
         return np.allclose(got, wanted, rtol=contest.tolerance, atol=floor)
 
     reference = contest.peers[0]
+    if contest.same:
+        table = reference.call(0, None)
+        for side in sides:
+            if not contest.same(side.call(0, None), table):
+                raise WrongResultError(side.name)
+        return
     wanted = result_of(contest, reference.call, None if reference.allocates else contest.out)
     for side in sides:
         got = result_of(contest, side.call, side.out)
@@ -185,6 +193,7 @@ def race(row: Row, seed: int, rounds: int, absent: Collection[str]) -> Result:
     lw.set_max_threads(row.threads)
     torch.set_num_threads(row.threads)
     contest = row.build(Data(seed))
+    row = replace(row, elements=contest.elements or row.elements)
     judged = {library for goal in row.goals for library in goal.libraries} - {*absent}
     matches = matches_for(contest, [peer for peer in contest.peers if peer.library in judged])
     sides = list(
@@ -278,7 +287,7 @@ def print_families(results: Sequence[Result], table: Table) -> None:
         line = f"{family:{table.width}} {len(counted):2} rows, {len(rows) - len(counted):2} exempt"
         if counted:
             mean = mean_ratio(counted)
-            line += f" {mean:7.2f}x {table.verdict(mean, FAMILY_TARGET)}"
+            line += f" {mean:7.2f}x {table.verdict(mean, rows[0][0].row.family_target)}"
         print(line)
 
 
@@ -348,6 +357,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--without", nargs="+", default=[], choices=OPTIONAL, help="peers that are slow to start"
     )
+    parser.add_argument(
+        "--lineitem", type=Path, metavar="PARQUET", help="for `tables` (made at scale 1)"
+    )
     options = parser.parse_args(arguments)
     if options.rounds < 1 or options.seed < 0:
         parser.error("--rounds needs 1 or more, and --seed 0 or more")
@@ -355,7 +367,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         pattern = re.compile(options.filter)
     except re.error as error:
         parser.error(f"--filter is {options.filter!r}, which is not a regular expression: {error}")
-    known = *all_rows(), *peer_tokens.rows(), *torch_rows()
+    known = *all_rows(), *peer_tokens.rows(), *torch_rows(), *table_rows(options.lineitem)
     rows = [row for row in known if pattern.search(row.name)]
     if not rows:
         parser.error(f"no row matches {options.filter!r}; --list names them all")

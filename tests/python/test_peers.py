@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+import sysconfig
+from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pytest
 
 BENCH = Path(__file__).parents[2] / "bench"
 
-PEERS = ["arro3", "cv2", "numba", "polars", "pyarrow", "torch", "transformers"]
+PEERS = ["arro3", "cv2", "duckdb", "numba", "polars", "pyarrow", "torch", "transformers"]
 
 pytestmark = pytest.mark.skipif(not all(map(find_spec, PEERS)), reason="a peer is not installed")
 
@@ -35,9 +37,26 @@ def timed():
     return output_of("--filter", "^(headline|images)/|^short/expand_rows/2$", "--rounds", "1")
 
 
+@pytest.fixture(scope="module")
+def lineitem(tmp_path_factory):
+    """Some 18,000 rows, which make two batches."""
+    folder = tmp_path_factory.mktemp("tpch")
+    program = Path(sysconfig.get_path("scripts")) / "tpchgen-cli"
+    subprocess.run([program, "parquet", "-T", "lineitem", "-s", "0.003"], cwd=folder, check=True)
+    return folder / "lineitem.parquet"
+
+
+def test_tables_have_targets_of_their_own(lineitem):
+    output = output_of("--filter", "^tables/", "--rounds", "1", "--lineitem", lineitem)
+    targets = Counter(lines(r"^tables/(\w+)/.* >= ([\d.]+) ", output))
+    assert targets == {("filter", "1"): 12, ("query6", "2"): 2, ("take", "1"): 16}
+    assert lines(r"^tables +12 rows, .* >= 1.5 ", output)
+
+
 def test_every_spelling_gives_the_same_result():
-    # The full-size head takes half a minute, and a second thread changes no spelling.
-    output = output_of("--check", "--filter", "^(?!training/head_and_loss|.*/threads:2)")
+    # The full-size head takes half a minute, and a second thread changes no spelling. Tables need
+    # data, and are checked above.
+    output = output_of("--check", "--filter", "^(?!tables/|training/head_and_loss|.*/threads:2)")
     groups = set(lines(r"^(\w+)/\S+ +right$", output))
     tuned = {"headline", "columns", "images", "tokens", "losses", "density", "decoding"}
     assert groups == tuned | {"small", "short", "pitched", "broadcast", "cliffs", "training"}
