@@ -30,7 +30,10 @@ th, td { padding: 3px 12px 3px 0; border-bottom: 1px solid #eee; text-align: lef
 .reference { color: #555 } .reference .bar { background: #aaa }
 .key { columns: 9rem; column-gap: 2rem; font-size: 13px; padding-left: 2rem } .key li { margin: 0 }
 .note { color: #555 } .wrong { color: #b00020; font-weight: bold } .warning { color: #8a4b00 }
-@media (max-width: 600px) { .scores small { display: block } ul { padding-left: 1.2rem } }
+@media (max-width: 600px) {
+  .scores small { display: block } .scores th { font-size: 11px; padding-right: 6px }
+  ul { padding-left: 1.2rem }
+}
 summary { cursor: pointer; margin: .5rem 0 }
 """
 SCORE_COLUMNS = {
