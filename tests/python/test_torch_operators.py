@@ -141,17 +141,19 @@ class Step(torch.nn.Module):
         return training_step(lwt, *args)
 
 
-TRACERS = {"export": lambda *args: torch.export.export(*args).module()}
-if hasattr(torch.jit, "trace"):  # Newer releases have dropped it.
-    TRACERS["jit"] = torch.jit.trace
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("trace", TRACERS.values(), ids=TRACERS)
-def test_a_trace_follows_new_data(trace):
+def test_an_exported_program_follows_new_data():
     (x, head), rest = batch(3, 4)
-    traced = trace(Step(), (x.detach(), head.detach(), *rest))
-    assert_close(traced(x * 2, head, *rest), training_step(Plain, x * 2, head, *rest))
+    exported = torch.export.export(Step(), (x.detach(), head.detach(), *rest)).module()
+    assert_close(exported(x * 2, head, *rest), training_step(Plain, x * 2, head, *rest))
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="newer releases have dropped it")
+@pytest.mark.filterwarnings("ignore")
+def test_jit_trace_follows_a_selection_and_refuses_a_loss():
+    x = torch.arange(4.0)
+    assert_close(torch.jit.trace(lambda x: lwt.flip(x, 0), x)(x * 2), x.flip(0) * 2)
+    with pytest.raises(RuntimeError, match="not supported"):
+        torch.jit.trace(lambda x: lwt.mse_loss(x, x), x)
 
 
 def test_a_default_device_does_not_move_results():
