@@ -18,7 +18,8 @@ void reverse_lanes(Patch to, Patch from, PatchShape shape) {
     // A store across two cache lines costs two, so the steps between the ends are aligned.
     const Index aligned = vector_bytes - misalignment<sizeof(U)>(start) * Index{sizeof(U)};
     step(0);
-#pragma GCC unroll 4
+    // Unrolled four times, this loop takes up to half as long again from the L2 of Zen 5.
+#pragma GCC unroll 2
     for (Index at = aligned; at < last; at += vector_bytes) step(at);
     step(last);
   }
