@@ -16,7 +16,7 @@ namespace lanewise {
 struct SoftmaxOptions {
   /// Broadcasts to the scores.
   std::optional<Mask> mask{};
-  /// Multiplies the scores first. Any finite number.
+  /// Multiplies the scores first. From -1e36 to 1e36. A scale of 0 leaves -inf as it is.
   double scale = 1;
   /// These five give the band, as in `BandMaskOptions`. Entries outside it are not read.
   std::optional<std::int64_t> left{};
@@ -38,8 +38,8 @@ LANEWISE_API void log_softmax(const View& x, const MutableView& out,
                               const SoftmaxOptions& options = {});
 
 /// The gradient at `x`, given the result `y` of `softmax` with the same options, and the gradient
-/// `grad` at `y`. Hidden entries get 0. All three have one shape and dtype, and `out` may be the very
-/// same view as either input.
+/// `grad` at `y`. Hidden entries get 0. All three have one shape and dtype, and `out` may be the
+/// very same view as either input.
 LANEWISE_API void softmax_grad(const View& y, const View& grad, const MutableView& out,
                                const SoftmaxOptions& options = {});
 

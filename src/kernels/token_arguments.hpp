@@ -1,13 +1,13 @@
 #pragma once
 
-// Softmax and sampling compute in a real type, as the losses do. An output may be the same memory as
-// an input.
+// Softmax and sampling compute in a real type, as the losses do. An output may be the same memory
+// as an input.
 
 #include "kernels/loss_arguments.hpp"
 
 namespace lanewise::detail {
 
-/// The range of a `Weighting`'s rate, in which its product and its quotient with a constant fit f32.
+/// The range of a `Weighting`'s rate. Within it, the constants of the exponential fit f32.
 inline constexpr double least_rate = 1e-36;
 inline constexpr double greatest_rate = 1e36;
 

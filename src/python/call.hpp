@@ -125,10 +125,10 @@ class Call {
     return result.object;
   }
 
-  /// Has errors say `python` for the argument that the library calls `library`.
+  /// Has errors say `python` for the argument that the library calls `library`. A call has two
+  /// of these at most.
   void rename(const char* library, const char* python) noexcept {
-    wording_.library_name = library;
-    wording_.python_name = python;
+    wording_.aliases[wording_.aliases[0].library == nullptr ? 0 : 1] = {library, python};
   }
   /// Keeps an object alive for as long as the call, or its error, needs it.
   nb::handle keep(nb::object temporary);

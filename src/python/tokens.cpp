@@ -66,6 +66,8 @@ nb::object top_k(Call& call, nb::handle x, nb::handle k, nb::handle mask, nb::ha
   const std::int64_t count = read({"k", k}, to_integer);
   const TopKOptions options{mask_of(call, mask), read({"largest", largest}, to_flag)};
   const auto outs = outputs_of(call, out, 2);
+  call.rename("values", "out[0]");
+  call.rename("indices", "out[1]");
   // The library refuses a `k` that is out of range.
   Shape shape = rows_of(source);
   shape.push_back(std::clamp<std::int64_t>(
@@ -88,19 +90,25 @@ nb::object apply_token_mask(Call& call, nb::handle logits, nb::handle bitmask, n
 /// One number, or an array or a list with one for each row.
 Operand per_row(Call& call, Argument option) {
   if (const std::optional<Scalar> number = read(option, to_scalar)) return *number;
+  if (option.object.is_none())
+    refuse_type(option.name, option.object, {"a number, or one for each row"});
   return call.floats(option);
+}
+
+/// `depth` stops at a list that holds itself, which NumPy then refuses.
+nb::object with_none_as(int off, nb::handle given, int depth = 0) {
+  if (given.is_none()) return nb::int_(off);
+  if (!is_list(given) || depth == max_rank) return nb::borrow(given);
+  nb::list numbers;
+  for (const nb::handle item : given) numbers.append(with_none_as(off, item, depth + 1));
+  return numbers;
 }
 
 /// None stands for `off`, in a list too: each request of a batch sets only the filters it wants.
 Argument filter(Call& call, Argument option, int off) {
-  const auto number = [&](nb::handle given) -> nb::object {
-    return given.is_none() ? nb::int_(off) : nb::borrow(given);
-  };
+  nb::object numbers = with_none_as(off, option.object);
   // Python's small integers are never freed.
-  if (!is_list(option.object)) return {option.name, number(option.object)};
-  nb::list numbers;
-  for (const nb::handle item : option.object) numbers.append(number(item));
-  return {option.name, call.keep(std::move(numbers))};
+  return {option.name, is_list(option.object) ? call.keep(numbers) : nb::handle(numbers)};
 }
 
 template <class Options>
@@ -132,7 +140,8 @@ nb::object sample(Call& call, nb::handle logits, nb::handle uniform, nb::handle 
   auto options = filters<SampleOptions>(call, temperature, top_k, top_p, min_p, mask, bitmask);
   const bool with_log_prob = read({"return_log_prob", return_log_prob}, to_flag);
   const auto outs = outputs_of(call, with_log_prob ? out : nb::handle(Py_None), 2);
-  if (!with_log_prob) call.rename("tokens", "out");
+  call.rename("tokens", with_log_prob ? "out[0]" : "out");
+  call.rename("log_prob", "out[1]");
   auto result =
       call.output({"out", with_log_prob ? outs(0) : out}, rows_of(scores), numpy::elements().i64);
   if (with_log_prob) {
@@ -204,7 +213,7 @@ Each option is one number, or one for each row. None turns it off, also in a lis
          "top_k"_a = nb::none(), "top_p"_a = nb::none(), "min_p"_a = nb::none(),
          "mask"_a = nb::none(), nb::kw_only(), "bitmask"_a = nb::none(),
          "return_log_prob"_a = false, "out"_a = nb::none(),
-         R"(Return a token for each row, drawn from the softmax of what `truncate` would give.
+         R"(Return a token for each row, drawn from the softmax of `truncate` before it rounds.
 
 `uniform` is in [0, 1), and picks by cumulative probability in token order. Temperature 0 is
 `argmax`. With `return_log_prob` the result, and `out`, is a pair.)");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -13,7 +14,9 @@ namespace lanewise::python {
 /// Words the faults of one call with the names that Python gives to things.
 struct PythonWording final : detail::Wording {
   std::string argument(detail::Name name) const override {
-    if (name.text == std::string_view(library_name)) name.text = python_name;
+    for (const auto [library, python] : aliases) {
+      if (library != nullptr && name.text == std::string_view(library)) name.text = python;
+    }
     if (!has_out && name.text == std::string_view("out")) return "the result";
     return Wording::argument(name);
   }
@@ -50,9 +53,13 @@ struct PythonWording final : detail::Wording {
     return Wording::argument(fault.source) + ": " + sentence(fault);
   }
 
-  // An argument that has one name in the library and another in Python.
-  const char* library_name = "";
-  const char* python_name = "";
+  /// An argument that has one name in the library and another in Python.
+  struct Alias {
+    const char* library;
+    const char* python;
+  };
+
+  std::array<Alias, 2> aliases{};
   bool has_out = false;
   // The dtypes of the data, of which the library may know only the size.
   std::vector<Element> elements;

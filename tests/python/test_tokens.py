@@ -279,6 +279,37 @@ def test_logits_in_the_wrong_byte_order_are_named_so():
         lw.apply_token_mask(X.astype(">f4"), np.ones(1, "i4"))
 
 
+def test_none_turns_a_filter_off_in_nested_lists():
+    kept = lw.truncate(X.reshape(2, 2, 3), top_k=[[1, None], [None, 2]])
+    assert np.isfinite(kept).sum(-1).tolist() == [[1, 3], [3, 2]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: lw.sample(X, None), "uniform: got NoneType, needs a number"),
+        (lambda: lw.top_k(X, 2, out=(X.copy(), np.empty((3, 2), "i8"))), r"out\[0\] has shape"),
+        (
+            lambda: lw.sample(X, 0.5, return_log_prob=True, out=(np.empty(3, "i8"), X[0].copy())),
+            r"out\[1\] has shape",
+        ),
+    ],
+)
+def test_a_refusal_names_pythons_argument(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
+
+
+def test_padding_stays_banned_under_a_grammar_of_the_padded_size():
+    xgrammar = pytest.importorskip("xgrammar")
+    vocabulary = xgrammar.TokenizerInfo(["a", "b", "1"], vocab_size=40)
+    matcher = xgrammar.GrammarMatcher(xgrammar.GrammarCompiler(vocabulary).compile_regex("[a-z]+"))
+    bitmask = xgrammar.allocate_token_bitmask(1, 40)
+    matcher.fill_next_token_bitmask(bitmask)
+    logits = lw.apply_token_mask(torch.zeros(1, 40), bitmask)
+    assert logits.isfinite().nonzero()[:, 1].tolist() == [0, 1]
+
+
 def test_the_manuals_examples():
     manual = (Path(__file__).parents[2] / "docs" / "tokens.md").read_text().replace("```", "")
     examples = doctest.DocTestParser().get_doctest(manual, {}, "tokens.md", None, 0)

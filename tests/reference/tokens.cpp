@@ -64,7 +64,9 @@ Array within_bitmask(Array flags, const Array& bitmask) {
 std::vector<double> softmax(const Array& x, const Array& counted, double scale, bool logarithms) {
   std::vector<double> y(x.size(), logarithms ? lowest_score : 0);
   for_each_counted_row(counted, [&](std::int64_t /*row*/, const auto& positions) {
-    const auto score = [&](std::int64_t i) { return scale * x.number(i); };
+    const auto score = [&](std::int64_t i) {
+      return scale == 0 && std::isinf(x.number(i)) ? x.number(i) : scale * x.number(i);
+    };
     Number peak = lowest_score;
     for (const std::int64_t i : positions) {
       if (score(i) > peak || std::isnan(score(i))) peak = score(i);

@@ -23,7 +23,9 @@ struct BandBounds {
 };
 
 /// All the axes but the last.
-inline Shape shape_of_rows(const Shape& shape) { return std::span(shape.begin(), shape.size() - 1); }
+inline Shape shape_of_rows(const Shape& shape) {
+  return std::span(shape.begin(), shape.size() - 1);
+}
 
 PerRow integers_per_row(const Check& check, const Arg& array, const Arg& out);
 

@@ -14,8 +14,8 @@ constexpr Index few_logits = 1024;
 /// A row is broad if its weight is more than so many times that of its likeliest token.
 constexpr double broad_weight = 100;
 
-/// The first of `n` weights at which their sum exceeds `target`, which loses the sum before it.
-/// Where rounding leaves the sum short, it is the last that is not 0.
+/// Returns the first of `n` weights at which their running sum exceeds `target`, and subtracts the
+/// earlier weights from `target`. If rounding leaves the sum short, it picks the last above 0.
 Index pick_by_weight(Index n, double& target, auto weight_of) {
   Index picked = 0;
   double passed = 0;
@@ -126,7 +126,7 @@ Boundary RowFilter::top_p_boundary(Index floor) {
     for_each_run_of(piece,
                     [&](Index /*first*/, ScoreRun run) { total += scores_.weigh_roughly(run); });
   }
-  // The rough weights of the sample are off much as those of the row are.
+  // The sample is weighed both ways, which shows the bias of the rough total and so corrects it.
   if (is_broad) total *= sample_weight / scores_.weigh_roughly(sample);
   gather(Measure::weight,
          estimate(Measure::weight, range, sample, sample_step_, share * total, total), is_broad);
@@ -207,7 +207,7 @@ void RowFilter::add_candidates(ScoreRun run) {
     return;
   }
   if (bracket.low == bracket.high) {
-    step = 0;  // their count says it all
+    step = 0;  // all the candidates are equal, so only their count is needed
     return;
   }
   if (step == 1) within = scores_.measure(by, {all, held}, bracket.low);

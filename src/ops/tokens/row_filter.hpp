@@ -33,7 +33,7 @@ class RowFilter {
   Draw draw(const Cut& cut, double uniform);
 
  private:
-  /// Whole blocks of the row, of which it keeps enough to skip them or not to read them again.
+  /// A summary of some whole blocks of the row. Later passes use it to avoid reading those blocks.
   struct Piece {
     Index peak;
     /// From the last `gather`: the measure above its bracket, and where the candidates end.

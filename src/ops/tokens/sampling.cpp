@@ -47,8 +47,8 @@ class SamplingCall {
   double temperature(Index row) const { return temperature_[row]; }
 
   /// Calls `decide(filter, row)` for each row, and `write(row, decision)`. `check_peak(row, peak)`
-  /// may throw, and sees all the rows before any is written. A write takes as long as so many
-  /// bytes.
+  /// may throw, and sees all the rows before any is written. `write_bytes` is the traffic of
+  /// one write, which decides how many threads the writes get.
   template <class Decision>
   void run(auto check_peak, auto decide, auto write, Index write_bytes) const {
     // The decisions for a batch wait on the stack. More rows than that are first surveyed alone.

@@ -38,8 +38,8 @@ Boundary Scores::select(Measure by, ScoreRun run, double need, std::byte* spare)
     return rank_at(run, Index{state} * run.n >> 32);
   };
   while (true) {
-    // The median of three, unless a count says that the boundary is near the top. Then it is the
-    // greatest of so many that it still most likely lies below.
+    // The pivot is the median of three random logits. For a small top-k it is the greatest of
+    // several instead, which drops most of the run and still most likely lies below the boundary.
     const double draws =
         by == Measure::count ? static_cast<double>(run.n) / (4 * std::max(need, 1.0)) : 0;
     Index pivot = any_rank();

@@ -47,10 +47,8 @@ class SoftmaxCall {
         band_(band_of(check, BandBounds(options), out)),
         execution_(options.execution),
         bytes_(bytes_of(out.array)) {
-    const double limit =
-        real == DType::f32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-    if (!(std::abs(scale) <= limit)) {
-      check.fail_value("scale", scale, {"to be finite in ", ElementType(real)});
+    if (!(std::abs(scale) <= greatest_rate)) {
+      check.fail_value("scale", scale, {"to be from ", -greatest_rate, " to ", greatest_rate});
     }
   }
 
@@ -118,7 +116,8 @@ class Softmax : SoftmaxCall {
           Shares shares)
       : SoftmaxCall(check, x, out, options, hidden_share(shares)),
         shares_(shares),
-        scales_first_(!(scale >= least_rate && scale <= greatest_rate)),
+        rate_(std::max(std::abs(scale), least_rate)),
+        factor_(factor_beside(rate_)),
         row_bytes_(rows.columns * ElementType(real).size()),
         x_(x.array, real),
         hidden_score_(minus_infinity, real),
@@ -140,10 +139,18 @@ class Softmax : SoftmaxCall {
 
   static float hidden_share(Shares shares) { return shares == Shares::plain ? 0 : minus_infinity; }
 
+  /// It is at most 1, so that no score overflows, and never 0, which would turn -inf into NaN.
+  double factor_beside(double rate) const {
+    const double least =
+        real == DType::f64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
+    const double size = std::max(std::abs(scale) / rate, least);
+    return scale < 0 ? -size : size;
+  }
+
   const std::byte* read_scores(Index at, Index n, std::byte* tile) const {
     const std::byte* scores = x_.read(at, n, tile);
-    if (scales_first_) {
-      table.rescale[real](scores, n, {0, scale, 0}, tile);
+    if (factor_ != 1) {
+      table.rescale[real](scores, n, {0, factor_, 0}, tile);
       scores = tile;
     }
     if (!mask) return scores;
@@ -158,7 +165,7 @@ class Softmax : SoftmaxCall {
     return is_one_block(row) ? row.scores : read_scores(at, n, row.tile);
   }
 
-  Weighting weighting(const Row& row) const { return {row.peak, scales_first_ ? 1 : scale}; }
+  Weighting weighting(const Row& row) const { return {row.peak, rate_}; }
 
   /// Where the weights wait for their sum, or null if they are not wanted or must be taken twice.
   std::byte* kept_weights(const Row& row, Index at, Index n) const {
@@ -230,8 +237,10 @@ class Softmax : SoftmaxCall {
   }
 
   Shares shares_;
-  /// A scale that is no rate, such as a negative one, takes a step of its own.
-  bool scales_first_;
+  /// The scale is their product. The factor takes a step of its own, so it is 1 unless the scale is
+  /// negative or nearly 0.
+  double rate_;
+  double factor_;
   Index row_bytes_;  // in the real type
   RandomAccessArray x_;
   RepeatedFloat hidden_score_;

@@ -132,7 +132,12 @@ TEST_CASE("softmax takes scores and scales of any size", "[softmax]") {
     CHECK(shares({-most, -most}, 1) == Floats{0.5, 0.5});
     CHECK(shares({1, 2}, 0) == Floats{0.5, 0.5});
     CHECK(shares({1, 2}, 1e-40) == Floats{0.5, 0.5});
-    CHECK(shares({1, 2}, 1e38) == Floats{0, 1});
+    CHECK(shares({most, 2}, 1e36) == Floats{1, 0});
+    CHECK(shares({-most, 2}, -4) == Floats{1, 0});
+    for (const double scale : {0.0, 1e-50}) {
+      CHECK(shares({1, 2, -infinity}, scale) == Floats{0.5, 0.5, 0});
+      CHECK(shares({-infinity, -infinity}, scale) == Floats{0, 0});
+    }
   });
 }
 
@@ -145,7 +150,7 @@ TEST_CASE("softmax refuses bad arguments", "[softmax]") {
   refused({.mask = Bytes(5)}, "softmax: mask has shape [5]");
   refused({.mask = Ints{0, 1, 2, 0, 0, 0}}, "softmax: mask");
   refused({.scale = quiet_nan}, "scale is nan");
-  refused({.scale = 1e39}, "finite in f32");
+  refused({.scale = 1e37}, "to 1e+36");
   refused({.left = -1}, "left is -1");
   refused({.lengths = whole}, "lengths has shape [6]");
   check_refused([&] { softmax(whole, whole); }, {"x has dtype i32"}, {}, Error::Kind::dtype);
