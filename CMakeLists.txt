@@ -32,6 +32,8 @@ foreach(layer base runtime walk ops nn c arrow)
 endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_library_options(lanewise)
+# The loops over elements are in the tiers. Here -O3 would only add code.
+target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O2>)
 target_compile_features(lanewise PUBLIC cxx_std_20)
 target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(lanewise PROPERTIES

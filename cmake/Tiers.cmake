@@ -50,6 +50,8 @@ function(lanewise_add_tier tier)
     COMMENT "Sealing the ${tier} tier"
     COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(lanewise PRIVATE ${sealed})
+  # Kernels throw nothing and call nothing that does, and their unwind tables would take 100 kB.
+  target_compile_options(${objects} PRIVATE $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
   # objcopy cannot make GCC's "unique" symbols local.
   target_compile_options(${objects} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 endfunction()

@@ -49,17 +49,15 @@ struct Challenge {
 /// inputs.
 constexpr Index step_length(Index size) { return size == 1 && unrolled ? word_bits : vector_bytes; }
 
+/// `n` is a multiple of the step.
 template <class Rule, bool WithWinner, class U = typename Rule::U>
 void reduce_steps(const Source* inputs, int count, Index n, std::byte* out, std::byte* winner) {
   constexpr Index step = step_length(sizeof(U));
   constexpr Index vectors = step / lanes<U>;
   constexpr Index winner_vectors = step / vector_bytes;
-  for_each_unpadded_step<step>(n, [&](Index i, auto left) {
-    const auto vector_of = [left](const std::byte* from, Index v) {
-      return load<U>(from + v * vector_bytes, left - v * lanes<U>);
-    };
+  for (Index i = 0; i < n; i += step) {
     const std::byte* const first = inputs[0].at(i);
-    auto best = array_of<vectors>([&](Index v) { return vector_of(first, v); });
+    auto best = array_of<vectors>([&](Index v) { return load<U>(first + v * vector_bytes); });
     Vec<u8> input(u8{0});
     auto best_input = array_of<winner_vectors>([&](Index /*w*/) { return input; });
 #pragma GCC unroll 1
@@ -68,7 +66,7 @@ void reduce_steps(const Source* inputs, int count, Index n, std::byte* out, std:
       input += u8{1};
       best_input = array_of<winner_vectors>([&](Index w) {
         const auto challenge = [&](Index j) {
-          return Rule{}(vector_of(from, j / lanes<U>), best[j / lanes<U>]);
+          return Rule{}(load<U>(from + j * sizeof(U)), best[j / lanes<U>]);
         };
         const Bool<u8> told = test_bytes<U>(challenge, w * vector_bytes);
         return Rule::keeps ? select(told, best_input[w], input)
@@ -76,14 +74,12 @@ void reduce_steps(const Source* inputs, int count, Index n, std::byte* out, std:
       });
     }
 #pragma GCC unroll 8
-    for (Index v = 0; v < vectors; ++v) {
-      store(out + i * sizeof(U) + v * vector_bytes, best[v], left - v * lanes<U>);
-    }
+    for (Index v = 0; v < vectors; ++v) store(out + i * sizeof(U) + v * vector_bytes, best[v]);
 #pragma GCC unroll 4
     for (Index w = 0; w < (WithWinner ? winner_vectors : 0); ++w) {
-      store(winner + i + w * vector_bytes, best_input[w], left - w * vector_bytes);
+      store(winner + i + w * vector_bytes, best_input[w]);
     }
-  });
+  }
 }
 
 template <class Rule, bool WithWinner>
@@ -97,11 +93,12 @@ template <class Rule, bool WithWinner>
   reduce_steps<Rule, WithWinner>(inputs, count, n, out, winner);
 }
 
-/// Calls `steps` on the body, and on a padded copy of the tail.
+/// Calls `steps` on the body, and on a padded copy of the tail. Masked tails would double the size
+/// of these many kernels.
 [[gnu::noinline]] void with_tail(Extremum* steps, Index size, const Source* inputs, int count,
                                  Index n, std::byte* out, std::byte* winner) {
   const Index step = step_length(size);
-  const Index left = has_mask_registers ? 0 : n & (step - 1);
+  const Index left = n & (step - 1);
   const Index done = n - left;
   steps(inputs, count, done, out, winner);
   if (left == 0) return;
@@ -126,6 +123,12 @@ struct Extrema {
               sizeof(T), inputs, count, n, out, winner);
   }
 };
+
+/// The word of each mask at entry `i`. Out of line, since there are some 50 kernels that need it.
+[[gnu::noinline]] void read_words(const MaskSource* masks, int count, Index i, Word* words) {
+#pragma GCC unroll 1
+  for (int k = 0; k < count; ++k) words[k] = MaskWords(masks[k])(i, Whole{});
+}
 
 /// The masks become lanes, and not the conditions words, which would triple the latency of each
 /// input.
@@ -176,11 +179,11 @@ struct MaskedExtrema {
       if (started == nullptr && std::all_of(masks + 1, masks + count, is_bytes))
         return run_on_bytes(inputs, masks, count, n, out, winner);
     }
-    std::array<Room<MaskWords>, max_extremum_inputs> counted;
-    for (int k = 1; k < count; ++k) new (&counted[k].item) MaskWords(masks[k]);
+    std::array<Word, max_extremum_inputs> counted;
     const Vec<u8> before_first(static_cast<u8>(started != nullptr ? 0 : -1));
     const Vec<u8> unclaimed(static_cast<u8>(started != nullptr ? 0 : count - 1));
     for (Index i = 0; i < n; i += word_bits) {
+      read_words(masks + 1, count - 1, i, counted.data() + 1);
       auto best =
           array_of<vectors>([&](Index v) { return load<U>(inputs[0].at(i) + v * vector_bytes); });
       Vec<u8> input = before_first;
@@ -188,7 +191,7 @@ struct MaskedExtrema {
       Word any_counts = started != nullptr ? started[i / word_bits] : 0;
 #pragma GCC unroll 1
       for (int k = 1; k < count; ++k) {
-        const Word counts = counted[k].item(i, Whole{});
+        const Word counts = counted[k];
         const Word is_first = counts & ~any_counts;
         any_counts |= counts;
         input += u8{1};

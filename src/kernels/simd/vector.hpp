@@ -128,8 +128,8 @@ void for_each_unpadded_step(Index n, auto step) {
   }
 }
 
-/// The last elements of a run, and zeros up to a whole step. Without mask registers, families
-/// with many instantiations run their last step on such copies, so that one tail serves them all.
+/// The last elements of a run, and zeros up to a whole step. Families with many instantiations
+/// run their last step on such copies, so that one tail serves them all.
 class Padded {
  public:
   [[gnu::noinline]] Source fill(const std::byte* from, Index left, Index step, Index size) {
