@@ -26,7 +26,12 @@ constexpr Probe avx2_probes[] = {
     in_register<Ymm, 32>(
         "vpgatherdd",
         [](Ymm x, const auto& with) {
-          return _mm256_i32gather_epi32(reinterpret_cast<const int*>(with.data.table), x, 4);
+          // A gather merges into its destination. Under a mask that it knows to be full, GCC does
+          // not clear that register, and each gather then depends on the one before.
+          Ymm all = ~Ymm{};
+          keep_in_register(all);
+          const auto* const table = reinterpret_cast<const int*>(with.data.table);
+          return _mm256_mask_i32gather_epi32(Ymm{}, table, x, all, 4);
         },
         gathered),
     to_memory<Ymm, 32>(

@@ -69,12 +69,17 @@ constexpr Probe avx512_probes[] = {
         permuted<64>, permuted_from<64>),
     in_register<Zmm, 8>(
         "vpermt2b",
-        [](Zmm x, const auto& with) { return _mm512_permutex2var_epi8(x, with.control, x); },
+        [](Zmm x, const auto& with) {
+          return _mm512_permutex2var_epi8(x, with.control, with.control);
+        },
         permuted<64>, permuted_from<64>),
     in_register<Zmm, 32>(
         "vpgatherdd",
         [](Zmm x, const auto& with) {
-          return _mm512_mask_i32gather_epi32(Zmm{}, 0xFFFF, x, with.data.table, 4);
+          // Hidden from the compiler, so that it clears the destination: see the avx2 probe.
+          __mmask16 all = 0xFFFF;
+          keep_in_register(all);
+          return _mm512_mask_i32gather_epi32(Zmm{}, all, x, with.data.table, 4);
         },
         gathered),
     to_memory<Zmm, 32>(
