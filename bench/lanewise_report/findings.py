@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from .runs import Row, Run, distinct, size_name
+from .runs import Row, Run, distinct, grouped, size_name
 
 MOST_LISTED = 6
 
@@ -35,12 +35,13 @@ def listed(rows: Sequence[Row]) -> Sentence:
 
 
 def beats(row: Row, other: Row) -> bool:
-    """By more than noise."""
-    return row.giga_elements > other.giga_elements * (1.05 + row.spread + other.spread)
+    """By more than noise, and by more than a shared core could explain."""
+    least = 3 if other.on_shared_core else 1.05
+    return row.giga_elements > other.giga_elements * (least + row.spread + other.spread)
 
 
 def tiers(run: Run, size: int, where: str) -> Iterator[Sentence]:
-    """The chosen tier beside the best of the others."""
+    """The chosen tier beside the best of the others, and each kernel that it loses to any."""
     chosen = run.kernels_at(size)
     pairs = {}
     for tier in distinct(row.isa for row in run.rows if row.isa != run.isa and not row.is_copy):
@@ -56,7 +57,7 @@ def tiers(run: Run, size: int, where: str) -> Iterator[Sentence]:
     means = {tier: geometric_mean(map(gain, shared)) for tier, shared in pairs.items()}
     rival = min(means, key=lambda tier: means[tier])
     wins = [pair for pair in pairs[rival] if beats(*pair)]
-    losses = [theirs for ours, theirs in pairs[rival] if beats(theirs, ours)]
+    losses = [theirs for shared in pairs.values() for ours, theirs in shared if beats(theirs, ours)]
     words: Sentence = [
         f"{where} ({size_name(size)}), {run.isa} runs at {means[rival]:.2f} times the speed of "
         f"{rival}, over {len(pairs[rival])} kernels. "
@@ -65,10 +66,10 @@ def tiers(run: Run, size: int, where: str) -> Iterator[Sentence]:
         best = max(wins, key=gain)
         words += [f"It wins {len(wins)} of them, and ", link(best[0]), " by most: "]
         words += [link(best[1], f"{gain(best):.1f} times"), ". "]
-    if losses:
-        words += [f"{rival} is faster for ", *listed(losses), "."]
+    for tier, rows in grouped(losses, lambda row: row.isa).items():
+        words += [f"{tier} is faster for ", *listed(rows), ". "]
     if not wins and not losses:
-        words += ["They are level for ", *listed([ours for ours, _ in pairs[rival]]), "."]
+        words += ["Neither wins beyond noise: ", *listed([ours for ours, _ in pairs[rival]]), "."]
     yield words
 
 
@@ -120,13 +121,14 @@ def clock(run: Run) -> Iterator[Sentence]:
     if least < 0.97 * most:
         yield [the_clock, f" drops from {most:.2f} GHz under {fast} to {least:.2f} under {slow}."]
     else:
-        yield [the_clock, f" stays within 3% of {most:.2f} GHz under every tier."]
+        measured = ", ".join(run.gigahertz)
+        yield [the_clock, f" stays within 3% of {most:.2f} GHz under {measured}."]
 
 
 def caches(run: Run) -> Iterator[Sentence]:
     if run.measured_caches and run.latencies and run.size_in_memory():
         found = ", ".join(size_name(cache.size) for cache in run.measured_caches)
-        reported = ", ".join(map(size_name, run.caches.values()))
+        reported = ", ".join(map(size_name, run.caches.values())) or "none"
         yield [
             Link("Latency", f"latency-{run.key}"),
             f" shows caches of {found}, where the system reports {reported}. A load from memory "

@@ -28,7 +28,7 @@ th, td { padding: 3px 12px 3px 0; border-bottom: 1px solid #eee; text-align: lef
 .scores .profile { font-weight: bold; padding-top: .8rem }
 .bar { display: block; height: 4px; margin-left: auto; background: #0072b2 }
 .reference { color: #555 } .reference .bar { background: #aaa }
-.key { columns: 9rem; column-gap: 2rem; font-size: 13px; padding-left: 2rem } .key li { margin: 0 }
+.key { columns: 11rem; column-gap: 2rem; font-size: 13px; padding-left: 2rem } .key li { margin: 0 }
 .note { color: #555 } .wrong { color: #b00020; font-weight: bold } .warning { color: #8a4b00 }
 @media (max-width: 600px) {
   .scores small { display: block } .scores th { font-size: 11px; padding-right: 6px }
@@ -95,10 +95,12 @@ def scores(runs: Sequence[Run], references: Sequence[Run]) -> list[Markup]:
             return ""
         score = run.scores[key]
         best = max(one.scores[key].value for one in scored if key in one.scores)
+        # The interval is a factor to each side. No percentage describes a wide one.
+        margin = score.high / score.value - 1
         return tag(
             "span",
             f"{score.value:.1f} ",
-            tag("small", f"±{score.high / score.value - 1:.0%}"),
+            tag("small", f"±{margin:.0%}" if margin < 1 else "noisy"),
             tag("span", css="bar", style=f"width: {score.value / best:.0%}"),
         )
 
@@ -168,7 +170,7 @@ def all_rows(run: Run) -> list[Markup]:
                 f"{row.giga_elements:.2f}",
                 f"{row.gigabytes:.1f}",
                 f"{row.share_of_copy:.0%}",
-                f"{'noisy, ' * row.noisy}{row.spread:.1%}",
+                f"{'shared core, ' * row.on_shared_core}{'noisy, ' * row.noisy}{row.spread:.1%}",
                 shown(row.cycles, ".3f"),
                 shown(row.share_of_ceiling, ".0%"),
             ],
@@ -177,7 +179,8 @@ def all_rows(run: Run) -> list[Markup]:
         for row in run.rows
     )
     headings = ["Row", "Level", "G elements/s", "GB/s", "Share of copy", "Spread"]
-    headings += ["Cycles/element", "Share of ceiling"]
+    estimated = " (estimated)" * (run.facts["Cycles"] == "estimated")
+    headings += [f"Cycles/element{estimated}", "Share of ceiling"]
     noisy = sum(row.noisy for row in run.rows)
     return [
         tag("h3", f"All {len(run.rows)} rows, of which {noisy} are noisy"),

@@ -20,6 +20,7 @@ ROW_FIELDS = {
     "run_name",
     "share_of_ceiling",
     "share_of_copy",
+    "shared_core",
     "spread",
 }
 

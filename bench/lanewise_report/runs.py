@@ -55,6 +55,7 @@ class Row:
     share_of_copy: float
     spread: float
     noisy: bool
+    on_shared_core: bool
     cycles: float | None
     share_of_ceiling: float | None
 
@@ -69,6 +70,16 @@ class Row:
     @property
     def is_half_set(self) -> bool:
         return self.density in (None, "50")
+
+    # Where the system reports no caches, these two go by the sizes that the scores then use.
+
+    @property
+    def is_in_own_cache(self) -> bool:
+        return self.size <= 256 * 2**10 if self.level == "unknown" else self.level in ("L1", "L2")
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self.size >= 128 * 2**20 if self.level == "unknown" else self.level == "DRAM"
 
 
 @dataclass(frozen=True)
@@ -142,11 +153,13 @@ class Run:
 
     def size_in_cache(self) -> int | None:
         """The working set within L2 at which the most kernels ran."""
-        sizes = sorted({row.size for row in self.rows if row.level in ("L1", "L2")}, reverse=True)
-        return max(sizes, key=lambda size: len(self.kernels_at(size)), default=None)
+        sizes = {row.size for row in self.rows if row.is_in_own_cache}
+        return max(
+            sorted(sizes, reverse=True), key=lambda size: len(self.kernels_at(size)), default=None
+        )
 
     def size_in_memory(self) -> int | None:
-        return max((row.size for row in self.rows if row.level == "DRAM"), default=None)
+        return max((row.size for row in self.rows if row.is_in_memory), default=None)
 
     def roofline(self) -> list[RooflinePoint]:
         """On one thread, the slowest in cache first."""
@@ -208,7 +221,8 @@ def parse_row(record: dict[str, Any], anchor: str) -> Row:
         gigabytes=figure_in(record, "bytes_per_second") / 1e9,
         share_of_copy=figure_in(record, "share_of_copy", least=0),
         spread=figure_in(record, "spread", least=0),
-        noisy=bool(record["noisy"]),
+        noisy=float(record["noisy"]) > 0,
+        on_shared_core=float(record.get("shared_core", 0)) > 0.5,
         cycles=optional_figure_in(record, "cycles_per_element"),
         share_of_ceiling=optional_figure_in(record, "share_of_ceiling"),
     )
@@ -250,7 +264,7 @@ def parse_run(name: str, key: str, document: dict[str, Any]) -> Run:
     caches = {
         f"L{cache['level']}": count_in(cache, "size")
         for cache in context["caches"]
-        if cache["type"] != "Instruction" and cache["size"] > 0
+        if cache["type"] != "Instruction" and float(cache["size"]) > 0
     }
     medians = [one for one in records if one.get("aggregate_name") == "median"]
     warnings = [str(text) for text in document.get("warnings", [])]

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from html import escape
 from html.parser import HTMLParser
+from importlib import import_module
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +16,9 @@ pytest.importorskip("matplotlib")
 BENCH = Path(__file__).parents[2] / "bench"
 RELEASED = Path(__file__).parents[1] / "compatibility" / "0.1.0" / "bench.json"
 main = runpy.run_path(str(BENCH / "report.py"))["main"]
+# The launcher has put the package on the path.
+findings = import_module("lanewise_report.findings").findings
+load = import_module("lanewise_report.runs").load
 
 ROWS = [
     "memcpy/f32/size:16KiB/isa:libc/threads:1",
@@ -175,6 +179,59 @@ def test_findings_follow_from_the_rows_and_link_to_them():
     markup = Path("report.html").read_text(encoding="utf-8")
     anchor = re.search(r'is faster for <a href="#([^"]+)"', markup)[1]
     assert f'<tr id="{anchor}"><td>bce/f32/size:256KiB/isa:scalar/threads:1<' in markup
+
+
+def sentences(content):
+    Path("run.json").write_text(json.dumps(content))
+    found = findings(load(Path("run.json"), "run", "0"))
+    return "".join(getattr(word, "text", word) for words in found for word in words)
+
+
+def test_a_row_on_a_shared_core_loses_only_by_a_wide_margin():
+    content = explained()
+    for record in content["benchmarks"]:
+        record["shared_core"] = 1
+    text = sentences(content)
+    assert "reverse f32 by most: 4.0 times" in text
+    assert "scalar is faster" not in text
+
+
+def test_a_loss_to_any_tier_is_found():
+    content = explained()
+    for record in content["benchmarks"][:]:
+        if "isa:scalar" in record["run_name"]:
+            name = record["run_name"].replace("scalar", "other")
+            speed = 1.9 * record["items_per_second"] if "reverse" in name else 9e8
+            content["benchmarks"].append({**record, "run_name": name, "items_per_second": speed})
+    text = sentences(content)
+    assert "times the speed of other" in text
+    assert "scalar is faster for bce f32" in text
+
+
+def test_a_system_that_reports_no_caches_gets_findings():
+    content = explained()
+    content["context"]["caches"] = []
+    for record in content["benchmarks"]:
+        record["label"] = "unknown"
+    text = sentences(content)
+    assert "In cache (256 KiB)" in text
+    assert "Memory binds 1 of 2" in text
+    assert "the system reports none" in text
+
+
+def test_estimates_and_disturbances_are_labelled():
+    content = explained(cycles="estimated")
+    content["scores"][0]["high"] = 900
+    content["benchmarks"][1]["shared_core"] = 1
+    labels = {"Cycles/element (estimated)", "noisy", "shared core, noisy, 1.0%"}
+    assert labels <= set(report(content).texts)
+
+
+def test_numbers_saved_as_text_keep_their_values():
+    Path("text.json").write_text(
+        json.dumps(json.loads(RELEASED.read_text(), parse_int=str, parse_float=str))
+    )
+    assert load(Path("text.json"), "run", "0") == load(RELEASED, "run", "0")
 
 
 def test_a_file_of_release_0_1_0_stands_beside_a_new_one():
