@@ -73,7 +73,8 @@ std::function<bool(const std::string&)> CommandLine::filter() const {
 
 int Program::main(int argc, char** argv) && try {
   switches.insert(switches.end(), {"help", "list"});
-  with_values.insert(with_values.end(), {"filter", "seed"});
+  // First, because an abbreviation stands for the first option that it fits: --f is --filter.
+  with_values.insert(with_values.begin(), {"filter", "seed"});
   const CommandLine options(argc, argv, switches, with_values, with_operands);
   if (!options.has("help")) return run(options);
   std::cout << usage;

@@ -15,6 +15,9 @@ namespace {
 // Two runs differ by about this much through where their pages lie, which no spread shows.
 constexpr double least_difference = 0.05;
 
+// A shared core halves a speed at worst. What is lost well beyond that has another cause.
+constexpr double most_slowdown_by_sharing = 3;
+
 /// The 95% margin of a median, as a share of it. For normal noise, its standard error is 0.93 of
 /// the interquartile range over the root of the count.
 double margin_of(const SavedRow& row) {
@@ -37,7 +40,7 @@ struct Change {
   double ratio() const { return after->elements_per_second / before->elements_per_second; }
 };
 
-void print_score_changes(const SavedRun& before, const SavedRun& after, std::ostream& out) {
+Table score_changes(const SavedRun& before, const SavedRun& after) {
   Table table{{"Score in GB/s", "A", "B", "change", ""}};
   for (const Score& a : before.scores) {
     for (const Score& b : after.scores) {
@@ -49,7 +52,7 @@ void print_score_changes(const SavedRun& before, const SavedRun& after, std::ost
                        figure(b.value, 1), change_name(ratio), differs ? "" : "within noise"});
     }
   }
-  if (table.size() > 1) print_table(table, out);
+  return table;
 }
 
 void print_changes(const std::vector<Change>& changes, std::ostream& out) {
@@ -94,24 +97,34 @@ int compare_runs(const SavedRun& before, const SavedRun& after,
       ratios.push_back(change.ratio());
       if (!is_beyond_noise(change.ratio(), margin_of(*change.before), margin_of(row))) continue;
       const SavedRow& slower = change.ratio() < 1 ? row : *change.before;
-      if (slower.on_shared_core > 0.5) {
+      const double slowdown = std::max(change.ratio(), 1 / change.ratio());
+      if (slower.on_shared_core > 0.5 && slowdown < most_slowdown_by_sharing) {
         ++disturbed;
       } else {
         changes.push_back(change);
       }
     }
   }
-  if (ratios.empty() && wrong.empty()) {
-    throw std::runtime_error(before.name + " and " + after.name + " have no such row in common");
+  // Processors with different tiers may share their scores alone, but only rows can pass a check.
+  const Table scores = score_changes(before, after);
+  const bool share_scores = scores.size() > 1;
+  if (ratios.empty() && wrong.empty() && (most_loss || !share_scores)) {
+    throw std::runtime_error(before.name + " and " + after.name +
+                             " have no row in common, or --filter keeps none");
   }
 
   for (const SavedRun* run : {&before, &after}) {
     out << (run == &before ? "A is " : "B is ") << run->name << ": " << run->cpu << ", "
         << run->tier << ", " << run->threads << " thread(s)"
+        << (run->are_cycles_estimated ? ", estimated cycles" : "")
         << (run->was_interrupted ? ", interrupted\n" : "\n");
     for (const std::string& warning : run->warnings) out << "  Warning: " << warning << '\n';
   }
-  print_score_changes(before, after, out);
+  if (before.tier != after.tier) {
+    out << "Only scores set " << before.tier << " against " << after.tier
+        << ". A row is compared with that of the same tier.\n";
+  }
+  if (share_scores) print_table(scores, out);
   std::sort(changes.begin(), changes.end(), [](auto& a, auto& b) { return a.ratio() < b.ratio(); });
   print_changes(changes, out);
 

@@ -1,4 +1,5 @@
 #include <cerrno>
+#include <exception>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -103,14 +104,21 @@ int run(const CommandLine& options) {
   const Results results = measure(chosen, machine, placement, method, std::cerr);
   // First the file: after Ctrl-C, the other end of a pipe may be gone.
   const bool saves = options.has("out") && (results.signal == 0 || !results.rows.empty());
-  if (saves) {
-    write_file(path, std::ios::trunc, [&](std::ostream& file) {
-      write_json(file, results, machine, placement, method, preset_name);
-    });
+  std::exception_ptr failure_to_save;
+  try {
+    if (saves) {
+      write_file(path, std::ios::trunc, [&](std::ostream& file) {
+        write_json(file, results, machine, placement, method, preset_name);
+      });
+    }
+  } catch (const std::system_error&) {
+    // With a full disk, the tables are all that is left of the run.
+    failure_to_save = std::current_exception();
   }
 
   (options.has("filter") ? print_rows : print_summary)(results, machine, std::cout);
   print_conclusions(results, machine, std::cout);
+  if (failure_to_save) std::rethrow_exception(failure_to_save);
   if (results.signal != 0) {
     std::cout << "\nInterrupted after " << results.rows.size() << " of " << chosen.rows.size()
               << " rows" << (saves ? ", which are in " + path : "") << ".\n";

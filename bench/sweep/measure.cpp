@@ -92,7 +92,8 @@ class Runner {
       placement.start_team(threads);
       // Outside a virtual machine, or with more threads than cores, a team may differ by design.
       const Conditions& here = placement.conditions;
-      expects_own_cores_ = threads == 1 || (here.hypervisor == "yes" && threads <= here.cores);
+      const bool is_virtual = !here.hypervisor.empty() && here.hypervisor != "no";
+      expects_own_cores_ = threads == 1 || (is_virtual && threads <= here.cores);
       run_stage(threads, size);
     }
   }

@@ -35,6 +35,7 @@ Placement Placement::choose(const std::optional<std::string>& list, Machine& mac
   if (list) {
     placement = {given_cpus(*list), true, true};
     machine.threads = std::min(machine.threads, static_cast<int>(placement.cpus.size()));
+    placement.idle_cpus.assign(placement.cpus.begin() + machine.threads, placement.cpus.end());
     placement.cpus.resize(machine.threads);
   } else {
     std::vector<std::vector<int>> of_thread(machine.threads);
@@ -77,6 +78,9 @@ std::vector<std::string> warnings_for(const Machine& machine, const Placement& p
   const Conditions& here = placement.conditions;
   const int threads = machine.threads;
 
+  warn_if(!placement.idle_cpus.empty(), "OpenMP starts only ", threads,
+          " thread(s), so nothing ran on CPUs ", list_of(placement.idle_cpus),
+          " of --cpus. Raise OMP_NUM_THREADS or OMP_THREAD_LIMIT.");
   warn_if(here.cores > 0 && threads > here.cores, "The ", threads, " threads share ", here.cores,
           " core(s), which slows the rows on all threads. --cpus can name one CPU of each core.");
   warn_if(here.numa_nodes > 1 && !placement.is_pinned, "Threads may move among ", here.numa_nodes,

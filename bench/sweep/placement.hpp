@@ -23,6 +23,8 @@ struct Placement {
   /// Also true if OpenMP's own variables did it.
   bool is_pinned = false;
   Conditions conditions{};
+  /// Those of `--cpus` for which OpenMP starts no thread.
+  std::vector<int> idle_cpus{};
 
   /// `list` is the value of `--cpus`. Lowers `machine.threads` to its length.
   static Placement choose(const std::optional<std::string>& list, Machine& machine);

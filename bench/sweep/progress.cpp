@@ -20,13 +20,10 @@ std::string duration_name(double seconds) {
 }  // namespace
 
 void stop_gently_on_signals() {
-  // `timeout` signals both its child and the child's group, so only Ctrl-C ends a run when
-  // repeated.
-  std::signal(SIGTERM, [](int signal) { pending_signal = signal; });
-  std::signal(SIGINT, [](int signal) {
-    pending_signal = signal;
-    std::signal(signal, SIG_DFL);
-  });
+  // A repeated signal must not kill: `timeout` sends one to its child and one to the child's group.
+  for (const int caught : {SIGINT, SIGTERM}) {
+    std::signal(caught, [](int signal) { pending_signal = signal; });
+  }
 }
 
 Progress::~Progress() {

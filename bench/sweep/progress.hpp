@@ -11,7 +11,7 @@ struct Interrupted {
   int signal;
 };
 
-/// From now on, the first SIGINT or SIGTERM only asks the run to stop.
+/// From now on, SIGINT or SIGTERM only asks the run to stop.
 void stop_gently_on_signals();
 
 /// Rewrites one line on a terminal, and elsewhere adds a line at every tenth.

@@ -32,9 +32,9 @@ std::string reason_of(const Parsed::exception& error) {
 }
 
 double positive(const Parsed& record, const char* field) {
-  const double value = record.at(field).get<double>();
-  if (value <= 0) throw std::range_error(std::string(field) + " is " + record.at(field).dump());
-  return value;
+  const Parsed& value = record.at(field);
+  if (value.is_number() && value.get<double>() > 0) return value.get<double>();
+  throw std::range_error(field + (" is " + value.dump()) + ", not a positive number");
 }
 
 std::vector<SavedRow> rows_in(const Parsed& records) {
@@ -58,6 +58,7 @@ SavedRun summary_of(const std::string& name, const Parsed& context, const Parsed
   SavedRun run{name, printable(context.at("lanewise_cpu")), printable(context.at("lanewise_isa")),
                printable(context.at("lanewise_threads")),
                context.value("lanewise_interrupted", "no") == "yes"};
+  run.are_cycles_estimated = context.value("lanewise_cycles", "") == "estimated";
   if (context.value("lanewise_score_version", "") != std::to_string(score_version)) return run;
   for (const Parsed& score : scores) {
     run.scores.push_back({printable(score.at("profile")),

@@ -32,6 +32,7 @@ struct SavedRun {
   std::vector<std::string> warnings{};
   /// Empty unless they are of today's `score_version`.
   std::vector<Score> scores{};
+  bool are_cycles_estimated = false;
 };
 
 /// Throws `runtime_error`, with `name` and the cause, unless `text` is a whole file of results.

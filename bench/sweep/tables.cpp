@@ -182,8 +182,10 @@ void add_scores(Table& table, const std::string& label, const std::vector<Score>
   for (const Score& score : scores) {
     if (score.profile != profile.name) continue;
     has_any = true;
+    // The interval is a factor to each side. No percentage describes a wide one.
+    const double margin = score.high / score.value - 1;
     line[1 + (score.place == "memory") + 2 * (score.threads == "all")] =
-        figure(score.value, 1) + " +-" + figure(100 * (score.high / score.value - 1), 0) + '%';
+        figure(score.value, 1) + (margin < 1 ? " +-" + figure(100 * margin, 0) + '%' : " noisy");
   }
   if (has_any) table.push_back(line);
 }

@@ -43,6 +43,22 @@ TEST_CASE("only a loss beyond both the noise and the limit is a regression") {
   disturbed.rows[0].on_shared_core = 0.6;
   CHECK(compared(before, disturbed, 0).status == 0);
   CHECK(compared(before, disturbed, 0).says("1 more differ, but"));
+  disturbed.rows[0].elements_per_second = 10;
+  CHECK(compared(before, disturbed, 0).status == 1);
+}
+
+TEST_CASE("processors with no row in common compare by their scores") {
+  SavedRun x86 = run_at(100), arm = run_at(100, 0, "where/f32");
+  x86.scores = {{"images", "cache", "one", 40, 39, 41, {}}};
+  arm.scores = {{"images", "cache", "one", 20, 19, 21, {}}};
+  arm.tier = "neon";
+  arm.are_cycles_estimated = true;
+  const Outcome outcome = compared(x86, arm, {});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.says("-50.0%"));
+  CHECK(outcome.says("Only scores set avx2 against neon"));
+  CHECK(outcome.says("neon, 2 thread(s), estimated cycles"));
+  CHECK_THROWS(compared(x86, arm, 0.1));
 }
 
 TEST_CASE("a run that is wrong, unrelated or interrupted cannot pass") {
@@ -90,6 +106,8 @@ TEST_CASE("a bad file gets a message that names the cause") {
   CHECK(refusal(with("spread", "other")) == "x is damaged: key 'spread' not found");
   CHECK(refusal(with(R"(items_per_second": )", R"(items_per_second": -)"))
             .starts_with("x is damaged: items_per_second is -"));
+  CHECK(refusal(with(R"(items_per_second": )", R"(items_per_second": "5", "other": )")) ==
+        R"(x is damaged: items_per_second is "5", not a positive number)");
   CHECK(parse_run("x", with("AMD", R"(\u001b[2J)")).cpu.starts_with("?[2J"));
 }
 

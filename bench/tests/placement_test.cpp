@@ -33,6 +33,17 @@ TEST_CASE("each thread is pinned to its CPU of the list") {
   for (int i = 0; i < machine.threads; ++i) CHECK(of_thread[i] == std::vector{backwards[i]});
 }
 
+TEST_CASE("a CPU of the list that gets no thread is named in a warning") {
+  const std::vector<int> allowed = allowed_cpus();
+  Machine machine = Machine::detect();
+  machine.threads = 1;
+  const Placement placement = Placement::choose(list_of(allowed), machine);
+  keep_on(allowed);
+  const std::string warnings = joined(warnings_for(machine, placement, {}, {}, 0), "\n");
+  const std::string idle = "nothing ran on CPUs " + list_of({allowed.begin() + 1, allowed.end()});
+  CHECK((warnings.find(idle) != std::string::npos) == (allowed.size() > 1));
+}
+
 #ifdef __linux__
 
 TEST_CASE("conditions are read from the files of Linux") {

@@ -14,6 +14,7 @@
 #include "sweep/measure.hpp"
 #include "sweep/progress.hpp"
 #include "sweep/results_file.hpp"
+#include "sweep/tables.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -217,6 +218,8 @@ TEST_CASE("an interrupted run keeps the rows that it has") {
   const Case interrupting{"interrupting",
                           [](Workload& work) {
                             case_named("reverse").build(work);
+                            // Twice, as `timeout` does.
+                            std::raise(SIGINT);
                             std::raise(SIGINT);
                           },
                           {DType::f32}};
@@ -225,7 +228,7 @@ TEST_CASE("an interrupted run keeps the rows that it has") {
   stop_gently_on_signals();
   std::ostringstream progress, json;
   const Results results = measure({{early, late}}, server, {}, {2, 1e-4, 1}, progress);
-  std::signal(SIGTERM, SIG_DFL);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
   CHECK(results.signal == SIGINT);
   write_json(json, results, server, {}, {2, 1e-4, 1}, "short");
   const SavedRun saved = parse_run("part.json", json.str());
@@ -271,6 +274,14 @@ TEST_CASE("a score is a geometric mean of fixed rows, with its interval") {
   CHECK(scores[1].value == Catch::Approx(8));
   CHECK(scores[3].low == Catch::Approx(32));
   CHECK(scores[3].rows.at(4) == "take/f32/size:512MiB/isa:avx2/threads:6");
+
+  take->times = {1e-3, 1, 1e3};
+  Results results;
+  results.rows = rows;
+  std::ostringstream printed;
+  print_conclusions(results, server, printed);
+  CHECK(printed.str().find("16.0 noisy") != std::string::npos);
+  CHECK(printed.str().find("32.0 +-0%") != std::string::npos);
 
   take->is_right = false;
   CHECK(scores_of(rows, server).size() == 15);
