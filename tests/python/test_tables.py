@@ -3,6 +3,7 @@
 import datetime as dt
 import gc
 import operator
+import warnings
 from decimal import Decimal
 from fractions import Fraction
 
@@ -149,6 +150,20 @@ def test_pandas_keeps_its_labels_and_dtypes():
         lw.take(frame, pa.array([0, None]))
 
 
+def test_a_wide_pandas_frame_is_not_left_in_fragments():
+    frame = pd.DataFrame(np.arange(600).reshape(3, 200))
+    kept = lw.filter(frame, [True, False, True])
+    pd.testing.assert_frame_equal(kept, frame.iloc[[0, 2]])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        kept["new"] = 1
+
+
+@pytest.mark.parametrize("make", [pa.array, pl.Series, pd.Series])
+def test_a_mask_of_nulls_alone_drops_every_row(make):
+    assert len(lw.filter(pa.array([1, 2]), make([None, None]))) == 0
+
+
 class OnlyArray:
     def __init__(self, data):
         self.data = data
@@ -181,6 +196,14 @@ def test_any_other_exporter_gets_one_back():
         pa.table(stream)
 
 
+def test_a_filtered_stream_gives_its_schema_without_being_read():
+    """DuckDB needs that to query it."""
+    stream = lw.filter(OnlyStream(BATCH), [False, True, True])
+    assert pa.schema(stream).equals(BATCH.schema, check_metadata=True)
+    assert pa.table(stream).to_batches() == [BATCH[1:]]
+    assert pa.schema(stream) == BATCH.schema
+
+
 def test_a_reader_is_filtered_as_it_is_read():
     made = []
 
@@ -196,6 +219,18 @@ def test_a_reader_is_filtered_as_it_is_read():
         assert reader.read_next_batch().equals(BATCH[1:])
     with pytest.raises(OSError, match="the disk is gone"):
         reader.read_next_batch()
+
+
+def test_a_long_stream_is_held_a_batch_at_a_time():
+    def batches():
+        for _ in range(50):
+            yield pa.record_batch({"n": pa.repeat(1, 10_000)})
+
+    before = pa.total_allocated_bytes()
+    reader = pa.RecordBatchReader.from_batches(pa.schema({"n": pa.int64()}), batches())
+    held = [pa.total_allocated_bytes() - before for _ in lw.filter(reader, np.ones(500_000, bool))]
+    assert len(held) == 50
+    assert max(held) < 3 * 80_000
 
 
 def strings_at(*offsets):
@@ -308,13 +343,15 @@ def test_a_column_is_compared_and_its_nulls_are_not_selected(tier, kind, value_o
         check(lw.is_in, a, [], expected=False)
 
 
-def test_a_scalar_meets_a_column_by_its_exact_value():
-    def selected(*arguments, call=lw.compare):
-        return lw.nonzero(call(*arguments)).tolist()
+def selected(*arguments, call=lw.compare):
+    return lw.nonzero(call(*arguments)).tolist()
 
+
+def test_a_scalar_meets_a_column_by_its_exact_value():
     prices = pa.array([Decimal("0.05"), Decimal("0.07"), None], pa.decimal128(15, 2))
     assert selected(prices, 0.05, 0.07, call=lw.between) == [0, 1]
-    assert selected(prices, "==", np.float32(0.07)) == [1]
+    for seven in np.float32(0.07), np.array(0.07), pa.scalar(0.07), pa.scalar(0.07, pa.float32()):
+        assert selected(prices, "==", seven) == [1]
     assert selected(prices, ">", Decimal("0.0501")) == selected(prices, ">", Fraction(1, 19)) == [1]
     assert selected(prices, "<", Decimal("1e999999")) == selected(prices, "!=", np.nan) == [0, 1]
     assert selected(prices, "<", -np.inf) == selected(prices, "==", Decimal("0.051")) == []
@@ -329,6 +366,48 @@ def test_a_scalar_meets_a_column_by_its_exact_value():
         assert selected(series, "!=", 1) == [2]
 
 
+def test_a_date_may_be_a_string():
+    times = pa.array([0, 1, 1_500_000_000], pa.timestamp("ns", "Asia/Tokyo"))
+    for zero in "1970-01-01T00:00Z", "1970-01-01 05:30:00+05:30", "1969-12-31T23:00-01":
+        assert selected(times, "==", zero) == [0]
+    assert selected(times, "==", "1970-01-01T00:00:00.000000001Z") == [1]
+    assert selected(times, "==", "1970-01-01T00:00:01.5+0000") == [2]
+    assert selected(times, "<", "9999-12-31T23:59:59.999999999Z") == [0, 1, 2]
+
+
+CENTS = pa.array([Decimal("-1.00"), Decimal("2.50"), None], pa.decimal128(15, 2))
+TICKS = pa.array([1000, 1001, None])
+
+
+@pytest.mark.parametrize(
+    ("x", "values", "expected"),
+    [
+        (TICKS, OnlyArray(pa.array([None, 1001], pa.int16())), [1]),
+        (TICKS, OnlyStream(pa.chunked_array([[7, None], [], [1000]], pa.int64())), [0]),
+        (TICKS, np.ma.array([1000, 1001], mask=[True, False]), [1]),
+        (CENTS, CENTS[1:].cast(pa.decimal256(50, 30)), [1]),
+        (CENTS, pa.array([-1, 2]), [0]),
+        (pa.array([-1, 2]), CENTS, [0]),
+        (pa.array([2.5, 2]), CENTS, [0]),
+        (TICKS.cast(pa.time64("ns")), pl.Series([1001]).cast(pl.Time), [1]),
+        (TICKS.cast(pa.duration("ms")), pa.array([1], pa.duration("s")), [0]),
+        (pa.array([1, 2], pa.date32()), pa.array([86_400, 172_801], pa.timestamp("s")), [0]),
+    ],
+)
+def test_the_values_of_is_in_may_be_any_column(x, values, expected):
+    assert selected(x, values, call=lw.is_in) == expected
+
+
+def test_the_values_of_is_in_need_to_be_one_column_of_the_same_kind_and_zone():
+    naive, zoned = TICKS.cast(pa.timestamp("ns")), TICKS.cast(pa.timestamp("ns", "UTC"))
+    with pytest.raises(TypeError, match="values: has a time zone"):
+        lw.is_in(naive, pl.Series(zoned))
+    with pytest.raises(TypeError, match="values: holds timestamps, but each needs to be a real"):
+        lw.is_in(TICKS, naive)
+    with pytest.raises(TypeError, match="values: got DataFrame, needs one of its columns"):
+        lw.is_in(TICKS, pd.DataFrame({1000: [1001.0]}))
+
+
 @pytest.mark.parametrize(
     ("a", "b", "message"),
     [
@@ -336,6 +415,11 @@ def test_a_scalar_meets_a_column_by_its_exact_value():
         (pa.array([1], pa.timestamp("s", "UTC")), dt.datetime(2020, 1, 1), "has no time zone"),
         (pa.array([1], pa.timestamp("s", "UTC")), "2020-01-01", "has no time zone"),
         (pa.array([1], pa.timestamp("s")), pd.Timestamp(0, tz="UTC"), "has a time zone"),
+        (pa.array([1], pa.timestamp("s")), pa.scalar(0, pa.timestamp("ns", "UTC")), "has a time"),
+        (pa.array([1], pa.timestamp("s", "UTC")), pa.scalar(0, pa.timestamp("ns")), "has no time"),
+        (pa.array([1], pa.timestamp("s")), "2020-01-01T00:00+01:00", "has a time zone"),
+        (pa.array([1], pa.timestamp("s")), "20200101", "needs a form like"),
+        (pd.Series(pd.period_range("2020", periods=1)), 5, "has dtype object"),
         (pa.array([1]), None, "needs a real number"),
         (pa.array([1]), pa.array([1.0]), "cast one of them"),
         (pa.array([1]), pa.array([1, 2]), "has 2 rows"),

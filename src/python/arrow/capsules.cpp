@@ -112,6 +112,8 @@ struct OfferedBatches {
 struct OfferedArray : OfferedBatches {};
 
 struct OfferedStream {
+  /// It has no arrays, only the schema.
+  SharedBatches heading;
   Owned<ArrowArrayStream> stream;
 };
 
@@ -197,8 +199,9 @@ nb::object offer_batches(Batches batches) {
   return nb::cast(OfferedBatches{std::make_shared<Batches>(std::move(batches))});
 }
 
-nb::object offer_stream(Owned<ArrowArrayStream> stream) {
-  return nb::cast(OfferedStream{std::move(stream)});
+nb::object offer_stream(Owned<ArrowSchema> schema, Owned<ArrowArrayStream> stream) {
+  auto heading = std::make_shared<Batches>(Batches{std::move(schema), {}});
+  return nb::cast(OfferedStream{std::move(heading), std::move(stream)});
 }
 
 // The interface lets a producer ignore `requested_schema`.
@@ -225,7 +228,12 @@ void bind_capsules(nb::module_& module) {
     if (!self.stream) throw nb::value_error("a filtered stream can be read only once");
     return to_capsule(std::move(self.stream));
   };
+  // Without this, DuckDB exports the stream once for its schema and again for its rows.
+  const auto schema = [](const OfferedStream& self) {
+    return to_capsule(share(*self.heading->schema, self.heading));
+  };
   nb::class_<OfferedStream>(module, "_ArrowStream", "A stream that is filtered as it is read.")
+      .def("__arrow_c_schema__", schema)
       .def("__arrow_c_stream__", once, requested);
 }
 

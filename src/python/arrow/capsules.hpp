@@ -46,7 +46,7 @@ Owned<ArrowArrayStream> stream_of(Batches batches);
 // The plain objects that export results. The first two do so any number of times.
 nb::object offer_array(Batches one);
 nb::object offer_batches(Batches batches);
-nb::object offer_stream(Owned<ArrowArrayStream> stream);
+nb::object offer_stream(Owned<ArrowSchema> schema, Owned<ArrowArrayStream> stream);
 
 void bind_capsules(nb::module_& module);
 

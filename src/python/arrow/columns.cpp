@@ -46,6 +46,22 @@ nb::tuple Column::description() const {
                         first.nanoseconds_per_tick, !first.time_zone.empty());
 }
 
+nb::bytes Column::valid_values() const {
+  const std::int64_t size = type().size();
+  std::string bytes(rows_ * size, '\0');
+  std::int64_t count = 0;
+  for (const ArrowColumn& chunk : chunks_) {
+    const MutableView rest(bytes.data() + count * size, type(), chunk.values.shape());
+    if (chunk.validity) {
+      count += lanewise::compress(chunk.values, *chunk.validity, rest);
+    } else {
+      lanewise::copy(chunk.values, rest);
+      count += chunk.values.size();
+    }
+  }
+  return nb::bytes(bytes.data(), count * size);
+}
+
 Scalar Column::real(Argument scalar) const {
   return read(scalar,
               [](nb::handle value) { return to_scalar(helpers::columns("real", value)).value(); });
@@ -103,8 +119,11 @@ RowTest Column::between(nb::handle low, nb::handle high, Closed closed) const {
 }
 
 RowTest Column::among(nb::handle values) const {
+  const std::optional<Column> other = of({"values", values});
+  const nb::object stored = other ? other->valid_values() : nb::object();
   const nb::object bytes = read({"values", values}, [&](nb::handle object) {
-    return helpers::columns("members", description(), object);
+    if (!other) return helpers::columns("members", description(), object);
+    return helpers::columns("members_of_column", description(), other->description(), stored);
   });
   const View wanted(PyBytes_AsString(bytes.ptr()), type(),
                     {PyBytes_Size(bytes.ptr()) / type().size()});

@@ -39,6 +39,8 @@ class Column {
   const char* storage() const;
   /// What `_columns.py` has to know of the type.
   nb::tuple description() const;
+  /// What is stored for the rows that are not null, end to end.
+  nb::bytes valid_values() const;
   Scalar real(Argument scalar) const;
   /// For the stored integers from `low` to `high`, which Python has not clamped yet.
   detail::RowTest in_range(nb::handle low, nb::handle high, bool inverted) const;

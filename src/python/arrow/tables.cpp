@@ -176,7 +176,7 @@ nb::object filter_table(Call& call, nb::handle data, nb::handle mask) {
   });
   Owned kept(filtered);
   if (is_lazy) {
-    nb::object plain = offer_stream(std::move(kept));
+    nb::object plain = offer_stream(std::move(batches.schema), std::move(kept));
     return family == Family::other ? plain : helpers::tables("to_class_of", data, plain);
   }
   batches.arrays = arrays_of(*kept, nullptr);

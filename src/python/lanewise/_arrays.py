@@ -131,6 +131,8 @@ def _without_missing(mask: Any) -> Any:
     kind = type(mask)
     if str(_dtype_of(mask)).lower() in ("bool", "boolean", "bool[pyarrow]"):
         return mask.fill_null(False) if hasattr(kind, "fill_null") else mask.fillna(False)
+    if str(_dtype_of(mask)) == "Null":  # Polars, which would give NumPy NaN
+        return np.zeros(len(mask), bool)
     array = _to_numpy(mask)
     if array.dtype != object:
         raise ValueError(

@@ -233,7 +233,7 @@ def is_in(
 @overload
 def is_in(
     x: _Data | _Arrow,
-    values: _Data | Iterable[Any],
+    values: _Data | _Arrow | Iterable[Any],
     packed: Literal[True],
     *,
     within: _Mask | None = None,
@@ -242,7 +242,7 @@ def is_in(
 @overload
 def is_in(
     x: _Data | _Arrow,
-    values: _Data | Iterable[Any],
+    values: _Data | _Arrow | Iterable[Any],
     packed: bool = False,
     *,
     within: _Mask | None = None,
@@ -251,7 +251,7 @@ def is_in(
 @overload
 def is_in(
     x: _Data | _Arrow,
-    values: _Data | Iterable[Any],
+    values: _Data | _Arrow | Iterable[Any],
     packed: bool,
     *,
     within: _Mask | None = None,

@@ -16,6 +16,7 @@ _CLASSES = [
     (_POLARS, "polars", ("Series", "DataFrame")),
     (_PANDAS, "pandas", ("Series", "DataFrame")),
 ]
+_WIDE_FRAME = 50
 
 
 @functools.lru_cache(maxsize=64)
@@ -28,6 +29,7 @@ def _family_of(kind: type) -> int:
 
 
 def family(data: Any) -> int:
+    """Which library's object the result has to be. Refuses what that library exports unsafely."""
     kind: type = type(data)
     number = _family_of(kind)
     if number == _POLARS:
@@ -44,16 +46,18 @@ def is_pandas(data: Any) -> bool:
 
 
 def holds_arrow(source: Any) -> bool:
+    """Whether an object that can export Arrow data is better read that way than through NumPy."""
     kind: type = type(source)
     if _family_of(kind) == _OTHER:
         # xarray and Pillow export their arrays too, but without their shape.
         return not hasattr(kind, "ndim") and not hasattr(kind, "__array_interface__")
     if not is_pandas(source):
         return True
-    is_extension = source.ndim == 1 and not isinstance(source.dtype, np.dtype)
-    if not is_extension or isinstance(source.dtype, sys.modules["pandas"].SparseDtype):
+    if source.ndim != 1 or isinstance(source.dtype, np.dtype | sys.modules["pandas"].SparseDtype):
         return False
-    return find_spec("pyarrow") is not None
+    # Other dtypes may fail to export, or become mere integers, as periods do.
+    is_plain = source.dtype.kind in "biufM" or hasattr(source.dtype, "pyarrow_dtype")
+    return is_plain and find_spec("pyarrow") is not None
 
 
 def widened(indices: Any) -> NDArray[np.int32]:
@@ -71,7 +75,7 @@ def to_pyarrow(data: Any, addresses: list[int]) -> Any:
 
 
 def to_class_of(data: Any, result: Any) -> Any:
-    """For Polars, and pyarrow's readers."""
+    """`result`, which exports Arrow data, as the pyarrow reader or Polars object that `data` is."""
     kind: type = type(data)
     if _family_of(kind) == _PYARROW_READER:
         return sys.modules["pyarrow"].RecordBatchReader.from_stream(result)
@@ -79,7 +83,7 @@ def to_class_of(data: Any, result: Any) -> Any:
 
 
 def check_labels(data: Any, mask: Any) -> None:
-    """pandas would align the two, and here they meet by position."""
+    """Rows meet the mask by position, so one that pandas would first align by label is refused."""
     if is_pandas(mask) and len(mask) == len(data) and not mask.index.equals(data.index):
         raise ValueError(
             "has another index than data; pass mask.reindex(data.index), or mask.to_numpy()"
@@ -89,6 +93,9 @@ def check_labels(data: Any, mask: Any) -> None:
 def pandas_rows(data: Any, positions: NDArray[Any]) -> Any:
     """`data.iloc[positions]`. pandas itself moves only the index, objects and its own arrays."""
     pd, take = sys.modules["pandas"], sys.modules["lanewise"].take
+    # pandas moves columns a block at a time, and warns of a frame with over 100 separate ones.
+    if data.ndim == 2 and data.shape[1] > _WIDE_FRAME:
+        return data.take(positions)
     index = data.index.take(positions)
 
     def rows_of(column: Any) -> Any:
