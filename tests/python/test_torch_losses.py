@@ -184,6 +184,36 @@ def test_inputs_broadcast_and_promote():
     assert_close(lwt.l1_loss(inputs[1], torch.arange(4)), F.l1_loss(inputs[1], torch.arange(4.0)))
 
 
+@pytest.mark.filterwarnings("ignore:.*broadcast")
+@pytest.mark.parametrize("shape", [(), (4,), (1, 4), (3, 1)], ids=str)
+def test_a_broadcast_input_keeps_pytorchs_divisor(shape):
+    inputs, weight = [rand(*shape), rand(3, 4)], rand(*shape).detach()
+    assert_as_in_pytorch("kl_div", inputs, reduction="batchmean")
+
+    def theirs(x, t):
+        return ((x - t).square() * weight).sum() / weight.sum()
+
+    got = results(lambda x, t: lwt.mse_loss(x, t, weight=weight), inputs)
+    assert_close(got, results(theirs, inputs))
+
+
+def test_batchmean_counts_a_mask_as_often_as_it_repeats():
+    x, t, mask = rand(3, 5, 4), rand(3, 5, 4), pattern(1, 5)
+    live = mask.expand(3, 5)
+    wanted = F.kl_div(x[live], t[live], reduction="batchmean")
+    assert_close(lwt.kl_div(x, t, reduction="batchmean", mask=mask), wanted)
+
+
+@pytest.mark.filterwarnings("ignore:.*broadcast")
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+def test_a_half_input_does_not_round_what_is_wider(dtype):
+    x = torch.ones(2, dtype=dtype)
+    assert_close(lwt.l1_loss(x, torch.tensor(1 + 2**-12)), torch.tensor(2**-12))
+    assert_close(lwt.l1_loss(x, 0 * x, weight=torch.tensor([1.0, 2])), torch.tensor(1.0))
+    with torch.autocast("cpu", dtype):
+        assert lwt.l1_loss(x, torch.tensor([70001, 259])).item() == 35129
+
+
 @pytest.mark.filterwarnings("ignore:size_average and reduce")
 def test_the_deprecated_arguments():
     assert_as_in_pytorch("mse_loss", [rand(3), rand(3)], False)
@@ -257,6 +287,19 @@ def test_the_head_never_sees_an_ignored_row():
 
 
 @every_reduction
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_the_head_without_a_counted_row(monkeypatch, dtype, reduction):
+    monkeypatch.setattr(_linear, "empty_like", lambda x: torch.full_like(x, math.nan))
+    inputs = [rand(*shape, dtype=dtype) for shape in ((7, 3), (5, 3), (5,))]
+
+    def loss(x, head, bias):
+        labels = torch.full((7,), -100)
+        return lwt.linear_cross_entropy(x, head, labels, linear_bias=bias, reduction=reduction)
+
+    assert not any(part.any() for part in results(loss, inputs))
+
+
+@every_reduction
 def test_the_head_of_one_row(reduction):
     inputs, label = [rand(3), rand(5, 3)], torch.tensor(2)
     assert_close(
@@ -296,6 +339,22 @@ X, Y = torch.ones(3, 4), torch.tensor([0, 1, 2])
 LEARNT = torch.ones(4, requires_grad=True)
 
 
+@pytest.mark.parametrize("name", [*OF_PAIRS, *OF_LABELS, "linear_cross_entropy"])
+def test_a_list_in_place_of_any_tensor_is_named(name):
+    function = getattr(lwt, name)
+    valid = {"input": X, "linear_weight": X, "target": X if name in OF_PAIRS else Y}
+    parameters = inspect.signature(function).parameters
+    valid = {key: value for key, value in valid.items() if key in parameters}
+    for key in {*valid, "weight", "pos_weight", "linear_bias", "mask"} & set(parameters):
+        with pytest.raises(TypeError, match=f"^{name}: {key}: got list, needs a tensor"):
+            function(**{**valid, key: [1.0]})
+
+
+def test_autocast_does_not_turn_token_ids_into_hidden_states():
+    with torch.autocast("cpu"), pytest.raises(TypeError, match=r"input has torch\.int64"):
+        lwt.linear_cross_entropy(X.long(), X, Y)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -304,6 +363,8 @@ LEARNT = torch.ones(4, requires_grad=True)
         (lambda: lwt.mse_loss(X, X, mask=[True] * 3), TypeError, "mask: got list, needs a tensor"),
         (lambda: lwt.mse_loss(X, X, mask=X), TypeError, "mask"),
         (lambda: lwt.mse_loss(X, X, mask=X[0] > 0), ValueError, "mask"),
+        (lambda: lwt.l1_loss(X, X, weight=X, mask=X[0] > 0), ValueError, "l1: mask.*from axis 0"),
+        (lambda: lwt.kl_div(X, X, reduction="batchmean", mask=X[0] > 0), ValueError, "from axis 0"),
         (lambda: lwt.binary_cross_entropy(X, X[0]), ValueError, r"target: has shape \[4\]"),
         (lambda: lwt.binary_cross_entropy(X * 2, X), ValueError, r"\[0, 0\]"),
         (lambda: lwt.cross_entropy(X, Y + 2), ValueError, "labels.*4"),
@@ -321,6 +382,8 @@ LEARNT = torch.ones(4, requires_grad=True)
         (lambda: lwt.linear_cross_entropy(X, X, Y + 1), ValueError, r"labels.*\[2\]"),
         (lambda: lwt.linear_cross_entropy(X, X.double(), Y), TypeError, "linear_weight: has dtype"),
         (lambda: lwt.linear_cross_entropy(X, X, Y.float()), TypeError, "needs integer labels"),
+        (lambda: lwt.linear_cross_entropy(X[0], X, Y[0], shift=True), ValueError, "positions"),
+        (lambda: lwt.linear_cross_entropy(X, X, Y * 0 - 100, z_loss=-1), ValueError, "z_loss"),
     ],
 )
 def test_errors(call, error, message):

@@ -121,6 +121,18 @@ def test_sequencers_nest_and_convert_their_weights():
     assert criterion(torch.ones(2, 5, 4, 3).double(), torch.full((2, 4), 2)) == -80
 
 
+@pytest.mark.parametrize("api", [lwt, torch.nn], ids=["fused", "gathered"])
+def test_a_nested_sequencer_gets_its_part_of_the_zero_mask(api):
+    outer = lwt.SequencerCriterion(lwt.SequencerCriterion(api.MSELoss(), True), True)
+    outer.set_zero_mask(torch.tensor([0, 1, 1, 1, 1, 0, 0, 0]).view(2, 2, 2))
+    with pytest.raises(ValueError, match=r"needs \[T, T, B\]"):
+        outer.set_zero_mask(PADDING)
+    x = torch.arange(1.0, 9).view(2, 2, 2).requires_grad_()
+    loss, grad = results(lambda x: outer(x, torch.zeros(2, 2, 2)), [x])
+    assert loss == (1 + 0 + 36 + 56.5) / 4
+    assert grad.flatten().tolist() == [0.5, 0, 0, 0, 0, 3, 1.75, 2]
+
+
 class Layers(torch.nn.Module):
     def __init__(self, step):
         super().__init__()
@@ -167,6 +179,11 @@ def masked(padding):
         (lambda: lwt.CMinTable("never"), ValueError, "nan"),
         (lambda: lwt.CMinTable()([X, X[0]]), ValueError, r"inputs\[1\]: has 2 elements"),
         (lambda: lwt.CMinTable()(X), TypeError, "needs a list"),
+        (lambda: lwt.CMinTable()([X, 1.0]), TypeError, r"inputs\[1\]: got float"),
+        (lambda: lwt.Squeeze()([X]), TypeError, "input: got list"),
+        (lambda: lwt.BooleanMask()(X, [1, 0, 1]), TypeError, "mask: got list"),
+        (lambda: lwt.MaskedSelect()([1.0], X > 0), TypeError, "data: got list"),
+        (lambda: masked([[0]]), TypeError, "padding: got list"),
         (lambda: lwt.Squeeze(3, 3), ValueError, "dim: got 3"),
         (lambda: lwt.Squeeze(num_input_dims=0), ValueError, "num_input_dims"),
         (lambda: lwt.Unsqueeze(3)(X), ValueError, "dim: got 3"),

@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
@@ -20,6 +21,8 @@ OPERANDS = [
     True,
     2,
     2.5,
+    np.int64(2),
+    np.float32(2.5),
 ]
 
 
@@ -157,6 +160,13 @@ def pad_to(*bounds, **options):
         (lambda: pad_to(0, 4, 3), ValueError, "rise from 0 to 3"),
         (lambda: pad_to(0.0, 3.0), TypeError, "needs integers"),
         (lambda: pad_to(0, 3, steps=2), ValueError, "longest sequence has 3"),
+        (lambda: lwt.masked_select([1.0], STEPS), TypeError, "input: got list"),
+        (lambda: lwt.masked_fill([1.0], STEPS, X[0, 0]), TypeError, "input: got list"),
+        (lambda: lwt.unpad(X, None), TypeError, "unpad: mask: got NoneType"),
+        (lambda: lwt.pad([1.0], STEPS), TypeError, "values: got list"),
+        (lambda: lwt.flip([1.0], 0), TypeError, "input: got list"),
+        (lambda: lwt.softmax([1.0]), TypeError, "input: got list"),
+        (lambda: lwt.log_softmax(X, None), TypeError, "log_softmax: dim: got None"),
         (lambda: lwt.softmax(X, 0, right=0), ValueError, "keys on the last axis"),
         (lambda: lwt.reverse_sequences(X, [1.5] * 4), TypeError, "lengths"),
     ],

@@ -11,6 +11,7 @@ import lanewise as lw
 from lanewise.torch._packing import select_rows
 from lanewise.torch._selection import Nan, maximum, minimum
 from lanewise.torch._sequences import flip, sequence_mask
+from lanewise.torch._tensors import require_tensors
 
 Mode = Literal["sequence", "window", "upper", "upperdiag", "lower", "lowerdiag"]
 
@@ -39,6 +40,7 @@ class _ExtremumTable(_Layer):
         if isinstance(inputs, Tensor):
             raise TypeError(f"{type(self).__name__}: inputs: got a tensor, needs a list of them")
         for index, x in enumerate(inputs):
+            require_tensors(type(self).__name__, **{f"inputs[{index}]": x})
             if x.numel() != inputs[0].numel():
                 fault = f"has {x.numel()} elements, but inputs[0] has {inputs[0].numel()}"
                 raise self._refusal(f"inputs[{index}]", fault)
@@ -71,6 +73,7 @@ class _Reshaping(_Layer):
             self._position(dim, num_input_dims + added_axes)
 
     def _batch_axes(self, input: Tensor) -> int:
+        require_tensors(type(self).__name__, input=input)
         return 1 if input.ndim - 1 == self.num_input_dims else 0
 
     def _position(self, dim: int, axes: int) -> int:
@@ -149,6 +152,7 @@ class BooleanMask(_Select):
     """The rows of data [N, ...] that a mask [N] selects. With `indices`, also their positions."""
 
     def forward(self, data: Tensor, mask: Tensor) -> Tensor | tuple[Tensor, Tensor]:
+        require_tensors(type(self).__name__, data=data, mask=mask)
         if data.ndim == 0:
             raise self._refusal("data", "has rank 0, needs rows")
         return self._select(data, mask, data.shape[:1])
@@ -158,6 +162,7 @@ class MaskedSelect(_Select):
     """As `BooleanMask`, for the elements that a mask of the data's shape selects."""
 
     def forward(self, data: Tensor, mask: Tensor) -> Tensor | tuple[Tensor, Tensor]:
+        require_tensors(type(self).__name__, data=data, mask=mask)
         return self._select(data, mask, data.shape)
 
 
@@ -178,12 +183,8 @@ class SequenceMask(_Layer):
     ) -> None:
         super().__init__()
         self.mode, self.axis, self.batch = mode, axis, batch
-        self.repeat_from_axis, self.radius, self.fill, self.grad = (
-            repeat_from_axis,
-            radius,
-            fill,
-            grad,
-        )
+        self.repeat_from_axis, self.radius = repeat_from_axis, radius
+        self.fill, self.grad = fill, grad
         self._require_a_rank_that_suits()
 
     def _require_a_rank_that_suits(self) -> None:

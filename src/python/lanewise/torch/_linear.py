@@ -12,12 +12,12 @@ import lanewise as lw
 from lanewise.torch._loss_operators import (
     as_loss,
     as_returned,
+    as_weight,
     define_loss,
     loss_dtype,
-    require_constant,
     require_reduction,
 )
-from lanewise.torch._tensors import aligned, empty, empty_like
+from lanewise.torch._tensors import aligned, empty, empty_like, require_tensors
 
 _CALL = "linear_cross_entropy"
 # Each chunk reads the whole head twice and its gradient once, so smaller ones are slower.
@@ -43,8 +43,6 @@ class _Sum:
             self.wide += self.result
 
     def total(self) -> Tensor:
-        if self.is_first:
-            return self.result.zero_()
         return self.result if self.wide is None else self.result.copy_(self.wide)
 
 
@@ -92,8 +90,10 @@ def _score(
         scale *= upstream.item()
 
     count = rows.shape[0]
-    chunks = math.ceil(count / max(1, _CHUNK_BYTES // max(1, classes * head.itemsize)))
-    height = math.ceil(count / max(1, chunks))
+    max_height = max(1, _CHUNK_BYTES // max(1, classes * head.itemsize))
+    # Without rows there is one empty chunk, which checks the options and zeroes the gradients.
+    chunks = max(1, math.ceil(count / max_height))
+    height = math.ceil(count / chunks)
     buffer = empty((height, classes), head.dtype)
     each = empty((count,), loss_dtype(hidden)) if reduction == "none" else None
     of_head = _Sum(head, chunks) if wanted[1] else None
@@ -177,9 +177,10 @@ def _check(input: Tensor, head: Tensor, bias: Tensor | None, target: Tensor) -> 
 
 def _autocast(x: Any) -> Any:
     """What autocast does to the arguments of `torch.nn.functional.linear`."""
-    if x is None or x.dtype == torch.float64 or not torch.is_autocast_enabled("cpu"):
+    if x is None or not torch.is_autocast_enabled("cpu"):
         return x
-    return x.to(torch.get_autocast_dtype("cpu"))
+    is_cast = x.is_floating_point() and x.dtype != torch.float64
+    return x.to(torch.get_autocast_dtype("cpu")) if is_cast else x
 
 
 def linear_cross_entropy(
@@ -203,11 +204,16 @@ def linear_cross_entropy(
     never reach the head, and the others pass through it in chunks. `weight` has one entry for each
     class, and `ignore_index` is -100 by default. The options are those of `cross_entropy`.
     """
+    require_tensors(_CALL, input=input, linear_weight=linear_weight, target=target)
+    if linear_bias is not None:
+        require_tensors(_CALL, linear_bias=linear_bias)
     require_reduction(_CALL, reduction)
-    require_constant(_CALL, "weight", weight)
+    weight = as_weight(_CALL, "weight", weight)
     hidden, head, bias = _autocast(input), _autocast(linear_weight), _autocast(linear_bias)
     _check(hidden, head, bias, target)
     if input.ndim == 1:
+        if shift:
+            raise ValueError(f"{_CALL}: input: has rank 1, needs an axis of positions for shift")
         hidden, target = hidden[None], target[None]
     ignored = -100 if ignore_index is None else ignore_index
     options = ignored, label_smoothing, shift, softcap, z_loss, reduction

@@ -1,5 +1,6 @@
-"""The operators of the eight losses: each is one call of lanewise, and a target's gradient."""
+"""The operators of the eight losses. lanewise computes each loss and its input's gradient."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,14 +36,20 @@ def _cross_entropy_slope(
     return slope if weights is None else slope * weights.reshape(-1, *[1] * (x.ndim - 2))
 
 
-def _divisor(reduction: str, x: Tensor, mask: Tensor | None, weights: Any) -> float:
-    """For the reductions that lanewise leaves to its caller. A mask acts as `x[mask]` would."""
-    if reduction == "weighted_mean":
-        counted = weights if mask is None else weights.where(aligned(mask, x.ndim), 0)
-        return float(counted.sum(dtype=torch.float64))
-    if mask is not None and mask.ndim > 0:
-        return lw.count(mask.expand(x.shape[: mask.ndim]))
-    return x.shape[0] if x.ndim else 1
+def _counted_weight(
+    function: Callable[..., lw.Loss], x: Tensor, mask: Tensor | None, weights: Tensor
+) -> float:
+    """The sum of the weights that `mask` keeps, which is the loss of an error of 1 everywhere."""
+    ones, zeros = x.new_ones(()).expand(x.shape), x.new_zeros(()).expand(x.shape)
+    return function(ones, zeros, mask=mask, sample_weights=weights).sum
+
+
+def _batch_size(x: Tensor, mask: Tensor | None) -> int:
+    """The length of `x[mask]`. A mask that does not fit is left for the loss to refuse."""
+    if mask is None or mask.ndim == 0:
+        return x.shape[0] if x.ndim else 1
+    extents = zip(x.shape, mask.shape, strict=False)
+    return lw.count(mask) * math.prod(of_x for of_x, of_mask in extents if of_mask == 1)
 
 
 def _define(
@@ -65,8 +72,10 @@ def _define(
         scale, divisor, each = 1.0, 1.0, None
         if reduction != "none":
             scale = 1.0 if upstream is None else upstream.item()
-            if reduction not in ("mean", "sum"):
-                divisor = _divisor(reduction, x, mask, weights)
+            if reduction == "weighted_mean":
+                divisor = _counted_weight(function, x, mask, weights)
+            elif reduction == "batchmean":
+                divisor = _batch_size(x, mask)
         elif upstream is None:
             each = empty(unreduced_shape(*args), loss_dtype(x))
         else:

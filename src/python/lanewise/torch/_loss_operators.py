@@ -22,6 +22,7 @@ from lanewise.torch._operators import (
     holds_its_values,
     is_watched,
 )
+from lanewise.torch._tensors import require_tensors
 
 REDUCTIONS = ("none", "mean", "sum")
 
@@ -47,9 +48,18 @@ def require_reduction(call: str, reduction: str, choices: Sequence[str] = REDUCT
         raise ValueError(f"{call}: reduction: got {reduction!r}, needs one of {str(choices)[1:-1]}")
 
 
-def require_constant(call: str, name: str, tensor: Tensor | None) -> None:
-    if isinstance(tensor, Tensor) and tensor.requires_grad and torch.is_grad_enabled():
+def require_constant(call: str, name: str, tensor: Tensor) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
         raise ValueError(f"{call}: {name}: requires grad, but gets none here; pass {name}.detach()")
+
+
+def as_weight(call: str, name: str, weight: Tensor | None) -> Tensor | None:
+    """The kernels take weights of any float dtype, and give them no gradient."""
+    if weight is None:
+        return None
+    require_tensors(call, **{name: weight})
+    require_constant(call, name, weight)
+    return weight if weight.is_floating_point() else weight.double()
 
 
 def _scaled(grad: Tensor | None, factor: float) -> Tensor | None:

@@ -3,6 +3,7 @@
 `mask` is aligned from axis 0 with the unreduced losses, and set means counted.
 """
 
+import math
 import warnings
 from typing import Any
 
@@ -14,11 +15,12 @@ from lanewise.torch import _loss_kernels as kernels
 from lanewise.torch._loss_operators import (
     REDUCTIONS,
     as_returned,
+    as_weight,
     require_constant,
     require_reduction,
 )
 from lanewise.torch._operators import TensorFunction
-from lanewise.torch._tensors import promoted
+from lanewise.torch._tensors import promoted, require_tensors
 
 
 def _reduction(
@@ -43,13 +45,24 @@ def _require_shape(call: str, name: str, tensor: Tensor, input: Tensor) -> None:
 
 
 def _score_pairs(
-    call: str, kernel: TensorFunction, input: Tensor, target: Tensor, *rest: Any
+    kernel: TensorFunction,
+    input: Tensor,
+    target: Tensor,
+    *rest: Any,
+    weight_dtype: torch.dtype | None = None,
 ) -> Tensor:
-    if input.dtype != target.dtype:
-        input, target = promoted(call, (input, target))
+    """`weight_dtype` is that of a weight which promotes the result."""
+    dtype = input.dtype
+    if dtype != target.dtype:
+        dtype = torch.promote_types(dtype, target.dtype)
+        if torch.is_autocast_enabled("cpu"):  # or an integer target would be rounded to a half
+            dtype = torch.promote_types(dtype, torch.float32)
+        input, target = input.to(dtype), target.to(dtype)
     if input.shape != target.shape:
         input, target = torch.broadcast_tensors(input, target)
-    return as_returned(kernel(input, target, *rest), input.dtype)
+    if weight_dtype is not None:
+        dtype = torch.promote_types(dtype, weight_dtype)
+    return as_returned(kernel(input, target, *rest), dtype)
 
 
 def _score_errors(
@@ -63,29 +76,29 @@ def _score_errors(
     *options: Any,
 ) -> Tensor:
     """The losses of input - target. As in PyTorch, their mean divides by the sum of `weight`."""
+    require_tensors(call, input=input, target=target)
     if input.shape != target.shape and not torch.compiler.is_compiling():
         warnings.warn(
             f"{call}: target: has shape {list(target.shape)} and input {list(input.shape)}, "
             "so they are broadcast, which is likely a mistake",
             stacklevel=3,
         )
-    if weight is not None:
-        _require_shape(call, "weight", weight, input)
-        weight = _per_element(call, weight, torch.broadcast_shapes(input.shape, target.shape))
-        reduction = "weighted_mean" if reduction == "mean" else reduction
-    return _score_pairs(call, kernel, input, target, mask, weight, *options, reduction)
-
-
-def _constant(call: str, name: str, weight: Tensor | None) -> Tensor | None:
     if weight is None:
-        return None
-    require_constant(call, name, weight)
-    return weight if weight.is_floating_point() else weight.double()
+        return _score_pairs(kernel, input, target, mask, None, *options, reduction)
+    shape = torch.broadcast_shapes(input.shape, target.shape)
+    weights = _per_element(call, weight, shape)
+    _require_shape(call, "weight", weight, input)
+    options = *options, "weighted_mean" if reduction == "mean" else reduction
+    loss = _score_pairs(kernel, input, target, mask, weights, *options, weight_dtype=weight.dtype)
+    if reduction == "mean" and shape != input.shape:
+        # PyTorch's divisor has each weight once, however often broadcasting repeats it.
+        return loss * (math.prod(shape) // max(1, input.numel()))
+    return loss
 
 
 def _per_element(call: str, weight: Tensor | None, shape: torch.Size) -> Tensor | None:
     """PyTorch aligns a weight with the last axes, and lanewise with the first."""
-    weight = _constant(call, "weight", weight)
+    weight = as_weight(call, "weight", weight)
     return None if weight is None else weight.expand(shape)
 
 
@@ -100,7 +113,7 @@ def _score_classes(
 ) -> Tensor:
     if input.ndim == 1 and target.shape == (1,) and not target.is_floating_point():
         target = target[0]
-    weight, class_axis = _constant(call, "weight", weight), 1 if input.ndim > 1 else 0
+    weight, class_axis = as_weight(call, "weight", weight), 1 if input.ndim > 1 else 0
     loss = kernel(input, target, mask, None, weight, class_axis, *options)
     return as_returned(loss, torch.promote_types(input.dtype, target.dtype))
 
@@ -126,6 +139,7 @@ def cross_entropy(
     `lanewise.cross_entropy`.
     """
     call = "cross_entropy"
+    require_tensors(call, input=input, target=target)
     reduction = _reduction(call, size_average, reduce, reduction)
     if target.is_floating_point():
         _require_shape(call, "target", target, input)
@@ -151,6 +165,7 @@ def nll_loss(
 ) -> Tensor:
     """PyTorch's `nll_loss` of log-probabilities [N, C, ...], over the labels that `mask` keeps."""
     call = "nll_loss"
+    require_tensors(call, input=input, target=target)
     reduction = _reduction(call, size_average, reduce, reduction)
     return _score_classes(call, kernels.nll, input, target, mask, weight, ignore_index, reduction)
 
@@ -213,10 +228,11 @@ def binary_cross_entropy(
 ) -> Tensor:
     """PyTorch's `binary_cross_entropy` of probabilities, over the elements that `mask` keeps."""
     call = "binary_cross_entropy"
+    require_tensors(call, input=input, target=target)
     reduction = _reduction(call, size_average, reduce, reduction)
     _require_shape(call, "target", target, input)
     weight = _per_element(call, weight, input.shape)
-    return _score_pairs(call, kernels.bce, input, target, mask, weight, reduction)
+    return _score_pairs(kernels.bce, input, target, mask, weight, reduction)
 
 
 def binary_cross_entropy_with_logits(
@@ -232,10 +248,11 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """PyTorch's `binary_cross_entropy_with_logits`, over the elements that `mask` keeps."""
     call = "binary_cross_entropy_with_logits"
+    require_tensors(call, input=input, target=target)
     reduction = _reduction(call, size_average, reduce, reduction)
     _require_shape(call, "target", target, input)
-    weights = _per_element(call, weight, input.shape), _constant(call, "pos_weight", pos_weight)
-    return _score_pairs(call, kernels.bce_with_logits, input, target, mask, *weights, reduction)
+    weights = _per_element(call, weight, input.shape), as_weight(call, "pos_weight", pos_weight)
+    return _score_pairs(kernels.bce_with_logits, input, target, mask, *weights, reduction)
 
 
 def kl_div(
@@ -252,5 +269,10 @@ def kl_div(
 
     With a mask, the reduction "batchmean" divides by the number of its set entries.
     """
+    require_tensors("kl_div", input=input, target=target)
     reduction = _reduction("kl_div", size_average, reduce, reduction, (*REDUCTIONS, "batchmean"))
-    return _score_pairs("kl_div", kernels.kl_div, input, target, mask, None, log_target, reduction)
+    if reduction == "batchmean" and mask is None and input.shape != target.shape:
+        # PyTorch divides by the length that the input has before it is broadcast.
+        total = _score_pairs(kernels.kl_div, input, target, None, None, log_target, "sum")
+        return total / max(1, input.shape[0]) if input.ndim else total
+    return _score_pairs(kernels.kl_div, input, target, mask, None, log_target, reduction)

@@ -14,6 +14,7 @@ from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 
 from lanewise._core import _set_default_threads
+from lanewise.torch._tensors import require_tensors
 
 Function = Callable[..., Any]
 TensorFunction = Callable[..., Tensor]
@@ -76,8 +77,7 @@ def define(
     def refuse(args: Arguments, bad: Any) -> NoReturn:
         index = next(i for i, arg in enumerate(args) if i >= first and arg is bad)
         argument = f"{names[-1]}[{index - first}]" if has_list else names[index]
-        if not isinstance(bad, Tensor):
-            raise TypeError(f"{name}: {argument}: got {type(bad).__name__}, needs a tensor")
+        require_tensors(name, **{argument: bad})
         raise ValueError(f"{name}: {argument}: is on {bad.device}, needs to be on the CPU")
 
     def run(*args: Any) -> Any:

@@ -8,7 +8,7 @@ from torch import Tensor
 import lanewise as lw
 from lanewise.torch._operators import Arguments, TensorFunction, define
 from lanewise.torch._selection import masked_fill
-from lanewise.torch._tensors import empty, fake_like
+from lanewise.torch._tensors import empty, fake_like, require_tensors
 
 
 def _compress_kernel(x: Tensor, mask: Tensor, count: int | None) -> Tensor:
@@ -39,8 +39,8 @@ def _compress_backward(ctx: Any, grad: Tensor) -> Arguments:
     return (_expand(grad, mask, 0),)
 
 
-# `mask` covers the leading axes. A gradient knows its `count`, and so has no dynamic size of its
-# own. Rows past those selected are zero.
+# `mask` covers the leading axes. A caller that knows the result's length passes it as `count`, so
+# that a compiled graph gets no size that depends on data. Rows past those selected are zero.
 _compress: TensorFunction = define(
     "masked_select(Tensor input, Tensor mask, SymInt? count) -> Tensor",
     kernel=_compress_kernel,
@@ -114,8 +114,9 @@ _lengths_mask = define(
 )
 
 
-def _of_one_shape(x: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-    if not isinstance(mask, Tensor) or x.shape == mask.shape:
+def _of_one_shape(call: str, x: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+    require_tensors(call, input=x, mask=mask)
+    if x.shape == mask.shape:
         return x, mask
     return tuple(torch.broadcast_tensors(x, mask))
 
@@ -127,13 +128,13 @@ def select_rows(x: Tensor, mask: Tensor, count: int | None = None) -> Tensor:
 
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """The elements where `mask` is set, in row-major order, as `torch.masked_select`."""
-    input, mask = _of_one_shape(input, mask)
+    input, mask = _of_one_shape("masked_select", input, mask)
     return select_rows(input, mask) if input.ndim else select_rows(input[None], mask[None])
 
 
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """`input` with consecutive elements of `source` where `mask` is set, as in PyTorch."""
-    input, mask = _of_one_shape(input, mask)
+    input, mask = _of_one_shape("masked_scatter", input, mask)
     if input.ndim == 0:
         return masked_scatter(input[None], mask[None], source)[0]
     return _masked_scatter(input, mask, source)
@@ -144,9 +145,10 @@ def unpad(input: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
 
     Returns those steps, [n, ...], and the cumulative lengths: B + 1 int32 that rise from 0 to n.
     """
-    values = select_rows(input, mask)
+    require_tensors("unpad", input=input, mask=mask)
     if mask.ndim != 2:
         raise ValueError(f"unpad: mask: has shape {list(mask.shape)}, needs [B, T]")
+    values = select_rows(input, mask)
     ends = mask.count_nonzero(1).cumsum(0, dtype=torch.int32)
     return values, torch.constant_pad_nd(ends, (1, 0))
 
@@ -166,6 +168,7 @@ def pad(
     """
     if (mask is None) == (cumulative_lengths is None) or (mask is not None and steps is not None):
         raise TypeError("pad: needs either mask, or cumulative_lengths and perhaps steps")
+    require_tensors("pad", values=values)
     if values.ndim == 0:
         raise ValueError("pad: values: has rank 0, needs [n, ...]")
     if mask is None:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 import lanewise as lw
 from lanewise.torch._operators import Arguments, TensorFunction, define
-from lanewise.torch._tensors import Number, promoted
+from lanewise.torch._tensors import Number, promoted, require_tensors
 
 Nan = Literal["propagate", "skip", "keep_first"]
 
@@ -55,6 +55,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Number) -> Tensor:
     """`value` where `mask` is set and `input` elsewhere, as `torch.masked_fill`."""
     if not isinstance(value, Tensor):
         return _masked_fill(input, mask, value)
+    require_tensors("masked_fill", input=input)
     if value.ndim != 0:
         raise ValueError(f"masked_fill: value: has shape {list(value.shape)}, needs rank 0")
     return _where(mask, value.to(input.dtype), input)

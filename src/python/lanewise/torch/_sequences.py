@@ -8,7 +8,7 @@ from torch import Tensor
 
 import lanewise as lw
 from lanewise.torch._operators import Arguments, Function, TensorFunction, define
-from lanewise.torch._tensors import empty, fake_like
+from lanewise.torch._tensors import empty, fake_like, require_tensors
 
 Integers = int | Sequence[int] | Tensor
 
@@ -18,7 +18,7 @@ _BAND = "Tensor? offset, Tensor? starts, Tensor? lengths, SymInt? left, SymInt? 
 def _define_self_adjoint(
     signature: str, kernel: Function, has_fill: bool = False
 ) -> TensorFunction:
-    """An operator whose gradient is the same call on the upstream one, with its last, `fill`, 0."""
+    """An operator that is its own backward. With `has_fill`, its last argument is then 0."""
     tensors = signature.partition(")")[0].count("Tensor")
 
     def save(ctx: Any, inputs: Arguments, output: Tensor) -> None:
@@ -69,6 +69,7 @@ sequence_mask = _define_self_adjoint(
 
 def flip(input: Tensor, dims: int | Sequence[int]) -> Tensor:
     """`input` reversed along `dims`, as `torch.flip`."""
+    require_tensors("flip", input=input)
     dims = list(dims) if isinstance(dims, Sequence) else [dims]
     # To PyTorch, a tensor of rank 0 has one axis.
     return _flip(input, [] if input.ndim == 0 and dims in ([0], [-1]) else dims)
@@ -135,6 +136,7 @@ _softmax, _log_softmax = _define_softmax("softmax"), _define_softmax("log_softma
 
 
 def _normalize(
+    call: str,
     operator: TensorFunction,
     x: Tensor,
     dim: int,
@@ -143,11 +145,14 @@ def _normalize(
     scale: float,
     band: Arguments,
 ) -> Tensor:
+    require_tensors(call, input=x)
+    if dim is None:  # PyTorch's deprecated default, which picks an axis by the rank
+        raise TypeError(f"{call}: dim: got None, needs an axis")
     if x.ndim == 0:
-        return _normalize(operator, x[None], dim, dtype, mask, scale, band)[0]
+        return _normalize(call, operator, x[None], dim, dtype, mask, scale, band)[0]
     dim = -1 if dim == x.ndim - 1 else dim
     if dim != -1 and any(bound is not None for bound in band):
-        raise ValueError(f"softmax: dim: got {dim}, but a band needs the keys on the last axis")
+        raise ValueError(f"{call}: dim: got {dim}, but a band needs the keys on the last axis")
     return operator(x if dtype is None else x.to(dtype), mask, *band, dim, scale)
 
 
@@ -169,7 +174,7 @@ def softmax(
     The others get 0, and so does a row in which none is kept. The band is that of `band_mask`.
     """
     band = *_bounds(offset, starts, lengths), left, right
-    return _normalize(_softmax, input, dim, dtype, mask, scale, band)
+    return _normalize("softmax", _softmax, input, dim, dtype, mask, scale, band)
 
 
 def log_softmax(
@@ -187,4 +192,4 @@ def log_softmax(
 ) -> Tensor:
     """The logarithm of `softmax`, so -inf for the entries that are not kept."""
     band = *_bounds(offset, starts, lengths), left, right
-    return _normalize(_log_softmax, input, dim, dtype, mask, scale, band)
+    return _normalize("log_softmax", _log_softmax, input, dim, dtype, mask, scale, band)

@@ -1,4 +1,4 @@
-"""The dtypes and the memory of results."""
+"""The types of arguments, and the dtypes and the memory of results."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,12 @@ Number = bool | int | float | complex
 # fresh gradient would take longer than computing it.
 _HUGE_PAGES_FROM = 4 << 20
 _CACHE_LINE = 64
+
+
+def require_tensors(call: str, **arguments: object) -> None:
+    for name, argument in arguments.items():
+        if not isinstance(argument, Tensor):
+            raise TypeError(f"{call}: {name}: got {type(argument).__name__}, needs a tensor")
 
 
 def empty(shape: Sequence[int], dtype: torch.dtype) -> Tensor:
@@ -43,6 +49,7 @@ def promoted(call: str, values: Sequence[Tensor | Number]) -> Sequence[Tensor]:
     tensors = [value for value in values if isinstance(value, Tensor)]
     if len(tensors) == len(values) and len({tensor.dtype for tensor in tensors}) == 1:
         return tensors
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
     dtype = _result_type(call, values)
     return [
         value.to(dtype)
