@@ -52,6 +52,8 @@ void for_each_case(int cases, const std::function<void(Random&, const TableOptio
       ShuffledPool pool(seed, random.pick({1, 1, 1, 3}));
       std::optional<ForcedThreads> threads;
       if (random.chance(0.5)) threads.emplace(4, random.pick({1, 2000}));
+      std::optional<ForcedStreaming> streaming;
+      if (seed % 3 == 2) streaming.emplace(seed % 2 == 0);
       body(random, {random.chance(0.8) ? host.allocator() : Allocator{}, pool.execution()});
       REQUIRE(host.in_use == 0);
       REQUIRE(unreleased == 0);

@@ -1,6 +1,7 @@
 // Buffers that hold one element or one bit for each row.
 
 #include "arrow/layouts/gather.hpp"
+#include "lanewise/compress.hpp"
 #include "walk/writers.hpp"
 
 namespace lanewise::detail {
@@ -8,7 +9,12 @@ namespace {
 
 /// `out` has `room` for at least the rows.
 void move_elements(const std::byte* x, const Rows& rows, std::byte* out, Index room, Index size) {
-  if (rows.method() == Rows::Method::shuffles) {
+  const bool shuffles = rows.method() == Rows::Method::shuffles;
+  if (shuffles && Traffic{(rows.span() + rows.count()) * size}.streams()) {
+    // The operator costs more than the kernel to start, but prefetches and streams.
+    compress(View(x, opaque(size), {rows.span()}), Bits(rows.mask().data, {rows.span()}),
+             MutableView(out, opaque(size), {room}), {.execution = {.max_threads = 1}});
+  } else if (shuffles) {
     kernels().compress[size]({x, size}, rows.mask(), rows.span(), {out, size}, room, size);
   } else if (rows.method() == Rows::Method::indices) {
     rows.warm_cache(x, rows.span() * size);
