@@ -56,7 +56,13 @@ def any_mask(random, bools):
 def check_rows(result, data, positions):
     """pyarrow reads and validates every type, though it cannot filter or take some."""
     assert type(result) is type(data)
-    result.validate(full=True)
+    try:
+        result.validate(full=True)
+    except pa.ArrowInvalid as error:
+        # A result may share a child with its input. If that is empty and has an offset, pyarrow
+        # imports its buffers with a size of 0 and then rejects them, as it does its own exports.
+        if "(bytes): 0 isn't large enough for length: 0 and offset" not in str(error):
+            raise
     rows, null = data.to_pylist(), None
     if isinstance(data, pa.RecordBatch | pa.Table):
         assert result.schema.equals(data.schema, check_metadata=True)
