@@ -32,8 +32,9 @@ foreach(layer base runtime walk ops nn c arrow)
 endforeach()
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_library_options(lanewise)
-# The loops over elements are in the tiers. Here -O3 would only add code.
-target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:-O2>)
+# The loops over elements are in the tiers, so here size counts. Unlike GCC's, Clang's -Os still
+# inlines and keeps fast instructions.
+target_compile_options(lanewise PRIVATE $<$<CONFIG:Release>:$<IF:$<CXX_COMPILER_ID:GNU>,-O2,-Os>>)
 target_compile_features(lanewise PUBLIC cxx_std_20)
 target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(lanewise PROPERTIES
