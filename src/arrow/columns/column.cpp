@@ -43,7 +43,7 @@ ArrowColumn read_column(const char* call, const char* argument, const ArrowSchem
   };
   if (format.size() == 1) {
     constexpr std::array dtypes{i8, i16, i32, i64, u8, u16, u32, u64, f16, f32, f64};
-    return column(number, dtypes[number_formats.find(format[0])]);
+    return column(number, dtypes.at(number_formats.find(format[0])));
   }
   const DType integer = field.width == 4 ? i32 : i64;
   if (format[0] == 'd') {
@@ -55,7 +55,7 @@ ArrowColumn read_column(const char* call, const char* argument, const ArrowSchem
     return result;
   }
   constexpr std::array kinds{date, time, timestamp, duration};
-  ArrowColumn result = column(kinds[std::string_view("dtsD").find(format[1])], integer);
+  ArrowColumn result = column(kinds.at(std::string_view("dtsD").find(format[1])), integer);
   result.nanoseconds_per_tick = nanoseconds_in(format[2]);
   if (result.kind == timestamp) result.time_zone = format.substr(4);
   return result;

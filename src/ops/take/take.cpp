@@ -37,9 +37,10 @@ class Distances {
 
   /// Calls `gather(first, count, distances)` for each block of the indices.
   void for_each_block_of(IndexSource indices, Index n, auto gather) const {
-    std::array<Index, tile_bytes / sizeof(Index)> distances;
+    constexpr Index block = tile_bytes / sizeof(Index);
+    std::array<Index, block> distances;
     const Source run{reinterpret_cast<const std::byte*>(&distances), sizeof(Index)};
-    for_each_block(0, n, std::ssize(distances), [&](Index first, Index count) {
+    for_each_block(0, n, block, [&](Index first, Index count) {
       for (Index k = 0; k < count; ++k) {
         const Cursor<1> element(array_.runs, index_at(indices, first + k));
         distances[k] = (element.offsets()[0] - lowest_) ^ (array_.high_bit_first ? 7 : 0);
