@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <system_error>
@@ -144,7 +145,7 @@ struct AnyIndices {
     const Index count = n == 0 ? 0 : random.pick<Index>({0, 3, n, n + 70});
     Array indices = random_integers(dtype, {count}, 0, n - 1, random);
     for (Index k = random.chance(0.3) ? 0 : count; k < count; ++k)
-      indices.set_number(k, k * n / count);
+      indices.set_number(k, std::floor(static_cast<double>(k * n) / count));
     return indices;
   }
 

@@ -124,7 +124,8 @@ struct Problem {
       if (!has_labels() || !is_used[i]) continue;
       const Number label = truth.number(i);
       is_used[i] = label != settings.ignore_index;
-      require(!is_used[i] || (label >= 0 && label < x.size() / count), "a label names a class");
+      const std::int64_t classes = x.size() / count;
+      require(!is_used[i] || (label >= 0 && label < classes), "a label names a class");
     }
     const auto owner = reference::owners(kind, x.shape, settings.class_axis);
     for (std::int64_t j = 0, n = x.size(); j < n; ++j) {

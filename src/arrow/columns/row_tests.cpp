@@ -53,9 +53,9 @@ auto each_long(auto passes) {
 
 bool holds(Compare op, std::strong_ordering order) {
   using enum Compare;
-  if (op == equal || op == not_equal) return (order == 0) == (op == equal);
-  if (op == less || op == greater_equal) return (order < 0) == (op == less);
-  return (order > 0) == (op == greater);
+  if (op == equal || op == not_equal) return std::is_eq(order) == (op == equal);
+  if (op == less || op == greater_equal) return std::is_lt(order) == (op == less);
+  return std::is_gt(order) == (op == greater);
 }
 
 constexpr Index tile_rows = 16384;

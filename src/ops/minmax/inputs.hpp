@@ -69,6 +69,7 @@ class StagedInput {
   /// whole word.
   Source read(const Input& input, Index size, const Geometry& domain, Index first, Index n) {
     if (n % 64 == 0 && lies_ready(input, domain)) {
+      // NOLINTNEXTLINE(performance-move-const-arg): the parameter is usually a temporary
       return input.as_run(domain.size, first, 1, std::move(repeats_));
     }
     std::memset(tile() + n * size, 0, (whole_words(n) - n) * size);

@@ -7,6 +7,8 @@
 #include "ops/take/indices.hpp"
 #include "python/numpy.hpp"
 
+// NOLINTBEGIN(performance-move-const-arg): the library takes over a struct that is an rvalue.
+
 namespace lanewise::python {
 namespace {
 
@@ -200,3 +202,5 @@ nb::object take_table(nb::handle x, const TableIndices& indices) {
 }
 
 }  // namespace lanewise::python
+
+// NOLINTEND(performance-move-const-arg)
