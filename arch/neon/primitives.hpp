@@ -6,6 +6,14 @@
 
 #include <xsimd/xsimd.hpp>
 
+// xsimd divides f32 by an estimated reciprocal, as 32-bit Arm must. That is not exact.
+template <>
+inline xsimd::batch<float, xsimd::neon64> xsimd::kernel::div<xsimd::neon64>(
+    const batch<float, neon64>& a, const batch<float, neon64>& b,
+    requires_arch<neon> /*arch*/) noexcept {
+  return vdivq_f32(a, b);
+}
+
 namespace lanewise::neon {
 using Arch = xsimd::neon64;
 }
