@@ -9,9 +9,9 @@
 // xsimd divides f32 by an estimated reciprocal, as 32-bit Arm must. That is not exact.
 template <>
 inline xsimd::batch<float, xsimd::neon64> xsimd::kernel::div<xsimd::neon64>(
-    const batch<float, neon64>& a, const batch<float, neon64>& b,
+    const batch<float, neon64>& lhs, const batch<float, neon64>& rhs,
     requires_arch<neon> /*arch*/) noexcept {
-  return vdivq_f32(a, b);
+  return vdivq_f32(lhs, rhs);
 }
 
 namespace lanewise::neon {
