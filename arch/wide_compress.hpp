@@ -5,6 +5,7 @@
 // each word would mispredict at the end of every one.
 
 #include "kernels/simd/words.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
@@ -31,8 +32,7 @@ template <Index Size>
     const Index count = std::min(found, room - kept);
 #pragma GCC unroll 8
     for (Index k = 0; k < count; ++k) {
-      using Element [[gnu::vector_size(Size)]] = u8;
-      Element element;
+      typename InRegisters<Size>::type element;
       std::memcpy(&element, from + listed[k] * Size, Size);
       std::memcpy(to + k * Size, &element, Size);
     }

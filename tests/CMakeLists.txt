@@ -27,7 +27,7 @@ set_source_files_properties(support/main.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(lanewise-tests)
-foreach(layer base runtime walk ops c)
+foreach(layer platform base runtime walk ops c)
   lanewise_add_unit(lanewise-tests functions ${layer}/*_test.cpp)
 endforeach()
 lanewise_add_unit(lanewise-tests nn nn/*_test.cpp)

@@ -11,6 +11,7 @@ namespace lanewise::avx2 {
 using Arch = xsimd::fma3<xsimd::avx2>;
 }
 
+#include "platform/compiler.hpp"
 #include "shuffle_tables.hpp"
 #include "vector_types.hpp"
 
@@ -117,7 +118,7 @@ inline __m256i dword_control(u32 nibbles) {
 
 inline __m256i permute_dwords(__m256i vector, __m256i control) {
   // On Zen 3, vpermd from memory is a quarter slower than a load and vpermd.
-  asm("" : "+x"(vector));
+  LANEWISE_LAUNDER("x", vector);
   return _mm256_permutevar8x32_epi32(vector, control);
 }
 

@@ -10,6 +10,7 @@ namespace lanewise::avx512 {
 using Arch = xsimd::avx512vbmi2;
 }
 
+#include "platform/compiler.hpp"
 #include "shuffle_tables.hpp"
 #include "vector_types.hpp"
 #include "x86/pdep.hpp"
@@ -70,7 +71,7 @@ inline Vec<u64> sum_of_bits(Vec<u8> bytes) { return _mm512_popcnt_epi64(bytes); 
 
 /// Keeps a compiler from fusing a load or a store with the instruction next to it.
 inline __m512i in_register(__m512i vector) {
-  asm("" : "+v"(vector));
+  LANEWISE_LAUNDER("v", vector);
   return vector;
 }
 

@@ -11,6 +11,7 @@ namespace lanewise::scalar {
 using Arch = xsimd::emulated<64>;
 }
 
+#include "platform/compiler.hpp"
 #include "vector_types.hpp"
 
 namespace lanewise::scalar {
@@ -96,7 +97,7 @@ Vec<U> reversed(Vec<U> vector) {
 
 template <>
 inline Vec<u8> reversed(Vec<u8> vector) {
-  return std::bit_cast<std::array<u8, 8>>(__builtin_bswap64(std::bit_cast<Word>(vector.data)));
+  return std::bit_cast<std::array<u8, 8>>(byte_swapped(std::bit_cast<Word>(vector.data)));
 }
 
 class ByteShuffle {

@@ -3,13 +3,15 @@
 #include <stdexcept>
 #include <string>
 
+#include "lanewise/export.h"
+
 namespace lanewise {
 
 /// Thrown for bad arguments, before anything is written. `what()` names the call, the argument,
 /// what it got and what it needed.
 ///
 /// Visible in a static library too, so that one shared object can catch what another throws.
-class __attribute__((visibility("default"))) Error : public std::invalid_argument {
+class LANEWISE_VISIBLE Error : public std::invalid_argument {
  public:
   enum class Kind { value, dtype };
 

@@ -2,18 +2,16 @@
 // them, and malloc gives large blocks back to the system at once. So this keeps freed blocks for
 // the next result: for a while, and never more bytes than were once in use together.
 
-#include <sys/mman.h>
-
 #include <array>
 #include <atomic>
 #include <bit>
 #include <chrono>
-#include <cstdlib>
 #include <mutex>
 #include <new>
 #include <utility>
 
 #include "arrow/memory.hpp"
+#include "platform/system.hpp"
 
 namespace lanewise::detail {
 namespace {
@@ -35,13 +33,22 @@ struct SizeClass {
 };
 
 void* allocate_fresh(std::size_t bytes) {
-  if (bytes < 4 * huge_page) return std::aligned_alloc(cache_line, bytes);
-  void* const memory = std::aligned_alloc(huge_page, bytes);
-#ifdef MADV_HUGEPAGE
-  if (memory != nullptr) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  if (bytes < 4 * huge_page) return allocate_aligned(cache_line, bytes);
+  void* const memory = allocate_aligned(huge_page, bytes);
+  if (memory != nullptr) prefer_huge_pages(memory, bytes);
   return memory;
 }
+
+/// A lock that nobody waits for. Unlike `std::mutex`, it is a constant at the start on every
+/// system.
+class TryLock {
+ public:
+  bool try_lock() { return !is_held_.exchange(true, std::memory_order_acquire); }
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> is_held_ = false;
+};
 
 /// A thread that finds it locked goes to malloc and does not wait, so a fork cannot hang it.
 class BlockCache {
@@ -56,14 +63,14 @@ class BlockCache {
   void free(void* memory, SizeClass size) {
     const std::size_t in_use = in_use_.fetch_sub(size.bytes);
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock) return std::free(memory);
+    if (!lock) return free_aligned(memory);
     most_in_use_ = std::max(most_in_use_, in_use);
     const Clock::time_point now = Clock::now();
     if (now - swept_ > lifetime / 2) drop_freed_by((swept_ = now) - lifetime);
     for (auto age = lifetime; kept_ + size.bytes > most_in_use_; age /= 2) drop_freed_by(now - age);
     // The system may take the pages back if it runs short. The first ones hold the list.
     if (size.bytes >= 4 * huge_page)
-      madvise(static_cast<std::byte*>(memory) + huge_page, size.bytes - huge_page, MADV_FREE);
+      allow_discarding(static_cast<std::byte*>(memory) + huge_page, size.bytes - huge_page);
     newest_[size.index] = new (memory) Block{newest_[size.index], size.bytes, now};
     kept_ += size.bytes;
   }
@@ -95,13 +102,13 @@ class BlockCache {
       while (*link != nullptr && (*link)->freed > time) link = &(*link)->older;
       while (*link != nullptr) {
         kept_ -= (*link)->bytes;
-        std::free(std::exchange(*link, (*link)->older));
+        free_aligned(std::exchange(*link, (*link)->older));
       }
     }
   }
 
   std::atomic<std::size_t> in_use_ = 0;
-  std::mutex mutex_;
+  TryLock mutex_;
   std::size_t most_in_use_ = 0;
   std::size_t kept_ = 0;
   Clock::time_point swept_{};
@@ -111,17 +118,19 @@ class BlockCache {
 // It has no destructor, as a result may be released after the library's statics are gone.
 constinit BlockCache block_cache;
 
-[[gnu::destructor]] void clear_block_cache() { block_cache.clear(); }
+const struct ClearsBlockCache {
+  ~ClearsBlockCache() { block_cache.clear(); }
+} at_unload;
 
 }  // namespace
 
 Allocator default_allocator() {
   const auto allocate = [](void* /*context*/, std::size_t bytes) {
-    if (bytes < smallest_kept) return std::aligned_alloc(cache_line, bytes);
+    if (bytes < smallest_kept) return allocate_aligned(cache_line, bytes);
     return block_cache.allocate(SizeClass(bytes));
   };
   const auto free = [](void* /*context*/, void* memory, std::size_t bytes) {
-    bytes < smallest_kept ? std::free(memory) : block_cache.free(memory, SizeClass(bytes));
+    bytes < smallest_kept ? free_aligned(memory) : block_cache.free(memory, SizeClass(bytes));
   };
   return {allocate, free};
 }

@@ -3,11 +3,13 @@
 #include <new>
 #include <utility>
 
+#include "platform/compiler.hpp"
+
 namespace lanewise::detail {
 
 Buffer::Buffer(const Allocator& allocator, Index count, Index size) : allocator_(allocator) {
   Index bytes = 0;
-  if (__builtin_mul_overflow(count, size, &bytes) || bytes > Index{1} << 58) throw std::bad_alloc();
+  if (multiply_overflows(count, size, bytes) || bytes > Index{1} << 58) throw std::bad_alloc();
   bytes_ = (bytes + padding + cache_line - 1) & -cache_line;
   data_ = static_cast<std::byte*>(allocator.allocate(allocator.context, bytes_));
   if (data_ == nullptr) throw std::bad_alloc();

@@ -49,8 +49,10 @@ std::string Wording::enumerator(Enumerator value) const {
 
 std::string to_string(const Scalar& scalar) {
   std::array<char, 32> digits{};
-  const auto print = [&](auto value) { return std::to_chars(digits.begin(), digits.end(), value); };
-  return {digits.begin(), std::visit(print, scalar.value()).ptr};
+  const auto print = [&](auto value) {
+    return std::to_chars(digits.data(), digits.data() + digits.size(), value);
+  };
+  return {digits.data(), std::visit(print, scalar.value()).ptr};
 }
 
 }  // namespace lanewise::detail

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "platform/int128.hpp"
+
 namespace lanewise::detail {
 namespace {
 
 /// Holds every int64 and every uint64, and a little more.
-__extension__ using Wide = __int128;
+using Wide = Int128;
 
 struct Range {
   Wide low;
@@ -23,7 +25,7 @@ Range integer_range(ElementType type) {
   if (type == DType::time64) return {time64::nat + 1, INT64_MAX};
   const Wide half = sign_bit(type);
   const bool is_signed = type.dtype() >= DType::i8 && type.dtype() <= DType::i64;
-  return is_signed ? Range{-half, half - 1} : Range{0, 2 * half - 1};
+  return is_signed ? Range{-half, half - 1} : Range{0, half + half - 1};
 }
 
 /// The integers that equal a scalar, which must not be NaN. The range runs from its ceiling to its

@@ -7,6 +7,7 @@
 
 #include "base/check.hpp"
 #include "lanewise/mask.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise {
 namespace detail {
@@ -18,7 +19,7 @@ constexpr Index size_limit = Index{1} << 58;
 /// `a * b`, for `a >= 0`, or a value past the limit.
 Index bounded_product(Index a, Index b) {
   Index product = 0;
-  const bool overflows = __builtin_mul_overflow(a, b, &product);
+  const bool overflows = multiply_overflows(a, b, product);
   return overflows || product > size_limit || product < -size_limit ? size_limit + 1 : product;
 }
 

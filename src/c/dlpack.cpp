@@ -2,6 +2,7 @@
 
 #include "c/convert.hpp"
 #include "c/status.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::c {
 namespace {
@@ -63,7 +64,7 @@ lw_view view_of(const DlTensor& tensor) {
   for (int axis = 0; axis < tensor.ndim && axis < max_rank; ++axis) {
     view.shape[axis] = (&required(tensor.shape, "tensor.shape"))[axis];
     if (view.strided &&
-        __builtin_mul_overflow(tensor.strides[axis], bits / 8, &view.strides[axis])) {
+        detail::multiply_overflows(tensor.strides[axis], bits / 8, view.strides[axis])) {
       refuse("tensor", {"has a stride that overflows 64 bits when counted in bytes"});
     }
   }

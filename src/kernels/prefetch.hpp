@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/arguments.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::detail {
 
@@ -9,7 +10,7 @@ namespace lanewise::detail {
 [[gnu::always_inline]] inline void prefetch_beyond(const std::byte* run, Index bytes) {
   constexpr Index distance = 2048;
   if (bytes > 2 * distance) return;
-  for (Index at = 0; at < bytes; at += cache_line) __builtin_prefetch(run + distance + at);
+  for (Index at = 0; at < bytes; at += cache_line) prefetch_line(run + distance + at);
 }
 
 /// For a long run that is read in order. The hardware's prefetcher stops at the end of each page.
@@ -22,7 +23,7 @@ inline void prefetch_next_pages(const std::byte* run, Index bytes, Index directi
   for (auto at = (first + cache_line - 1) & -cache_line; at < first + bytes; at += cache_line) {
     const std::uintptr_t line = at % group / cache_line;
     const auto ahead = (at & -group) + direction * group + line % 4 * page + line / 4 * cache_line;
-    __builtin_prefetch(run + static_cast<Index>(ahead - first), 0, 2);
+    prefetch_line_to_l2(run + static_cast<Index>(ahead - first));
   }
 }
 

@@ -5,6 +5,7 @@
 // their buffers whatever they read there.
 
 #include "kernels/arguments.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::detail {
 
@@ -42,7 +43,7 @@ struct ValueLengths {
   bool are_lanes() const { return in_any == in_all && in_any > 0 && is_lane_size(in_any); }
 
   void operator+=(ValueLengths other) {
-    if (__builtin_add_overflow(total, other.total, &total)) total = INT64_MAX;
+    if (add_overflows(total, other.total, total)) total = INT64_MAX;
     in_any |= other.in_any;
     in_all &= other.in_all;
   }

@@ -2,8 +2,8 @@
 
 // The parts of a tier. Everything here exists once for each, in that tier's instructions.
 
-#include "base/cpu.hpp"
 #include "kernels/table.hpp"
+#include "platform/cpu.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 

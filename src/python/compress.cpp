@@ -9,6 +9,7 @@
 
 #include "functions.hpp"
 #include "numpy.hpp"
+#include "platform/compiler.hpp"
 #include "ragged.hpp"
 
 namespace lanewise::python {
@@ -20,7 +21,7 @@ constexpr std::int64_t most_bytes_to_reserve = std::int64_t{1} << 30;
 
 bool fits(std::int64_t count, std::int64_t element_size, std::int64_t limit) {
   std::int64_t bytes = 0;
-  return !__builtin_mul_overflow(count, element_size, &bytes) && bytes <= limit;
+  return !detail::multiply_overflows(count, element_size, bytes) && bytes <= limit;
 }
 
 // `array[:, ..., :count]`

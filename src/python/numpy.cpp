@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "helpers.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::python::numpy {
 namespace {
@@ -100,7 +101,7 @@ bool plainly_fits(PyObject* value, const PyArray_Descr* descr) {
 std::int64_t size_in_bytes(nb::handle dtype, const Shape& shape) {
   std::int64_t bytes = PyDataType_ELSIZE(descr_of(dtype));
   for (const std::int64_t extent : shape) {
-    if (__builtin_mul_overflow(bytes, extent, &bytes)) return 0;
+    if (detail::multiply_overflows(bytes, extent, bytes)) return 0;
   }
   return bytes > INT64_MAX - cache_line ? 0 : bytes;
 }

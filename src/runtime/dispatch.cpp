@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/check.hpp"
-#include "base/cpu.hpp"
 #include "lanewise/runtime.hpp"
+#include "platform/cpu.hpp"
 
 namespace lanewise {
 namespace detail {

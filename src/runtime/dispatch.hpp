@@ -3,9 +3,9 @@
 #include <atomic>
 #include <string_view>
 
-#include "base/cpu.hpp"
 #include "kernels/table.hpp"
 #include "lanewise/export.h"
+#include "platform/cpu.hpp"
 
 namespace lanewise::detail {
 

@@ -1,9 +1,9 @@
 #include "walk/writers.hpp"
 
-#include <atomic>
 #include <utility>
 
 #include "kernels/prefetch.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::detail {
 namespace {
@@ -18,9 +18,9 @@ Index elements_to_line(const std::byte* run, Index size) {
 
 /// Changes only the given bits of a byte, of which another thread may be changing the others.
 void merge_bits(std::byte& byte, std::byte bits, Index begin, Index end) {
-  const std::atomic_ref shared(reinterpret_cast<std::uint8_t&>(byte));
-  const unsigned changed = shared.load(std::memory_order_relaxed) ^ std::to_integer<unsigned>(bits);
-  shared.fetch_xor(changed & ((1U << end) - (1U << begin)), std::memory_order_relaxed);
+  auto& shared = reinterpret_cast<std::uint8_t&>(byte);
+  const unsigned changed = load_shared(shared) ^ std::to_integer<unsigned>(bits);
+  flip_shared(shared, changed & ((1U << end) - (1U << begin)));
 }
 
 }  // namespace

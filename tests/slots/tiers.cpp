@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/cpu.hpp"
 #include "lanewise/runtime.hpp"
+#include "platform/cpu.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace lanewise::slots {

@@ -8,21 +8,20 @@
 #include "base/access.hpp"
 #include "lanewise/mask_ops.hpp"
 #include "ops/masks/keys.hpp"
+#include "platform/int128.hpp"
 #include "walk/readers.hpp"
 
 namespace lanewise::detail {
 namespace {
 
-__extension__ using Int128 = __int128;
-__extension__ using Uint128 = unsigned __int128;
-
 struct Int256 {
-  Uint128 low;
+  std::uint64_t lowest;
+  std::uint64_t low;
   Int128 high;
 
   bool operator==(const Int256&) const = default;
   auto operator<=>(const Int256& other) const {
-    return std::tie(high, low) <=> std::tie(other.high, other.low);
+    return std::tie(high, low, lowest) <=> std::tie(other.high, other.low, other.lowest);
   }
 };
 

@@ -5,6 +5,7 @@
 // up.
 
 #include "kernels/copy/patches.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -15,7 +16,7 @@ struct Lines {
     std::byte* const line = at;
     at += stride;
     // Otherwise a compiler keeps an offset for each of up to 64 lines, most of them on the stack.
-    asm("" : "+r"(at));
+    LANEWISE_LAUNDER("r", at);
     return line;
   }
 
@@ -53,7 +54,7 @@ template <Index Size>
 template <Index Count>
 [[gnu::always_inline]] inline void prefetch(Lines lines) {
 #pragma GCC unroll 16
-  for (Index k = 0; k < Count; ++k) __builtin_prefetch(lines.next());
+  for (Index k = 0; k < Count; ++k) prefetch_line(lines.next());
 }
 
 /// The shape of a step, for elements of `size` bytes.

@@ -3,6 +3,7 @@
 #include "kernels/losses/lane_score.hpp"
 #include "kernels/simd/halves.hpp"
 #include "kernels/simd/words.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -114,7 +115,7 @@ template <class Stored, class T = RealOf<Stored>>
   return sum_groups<T>(n, [&](auto group) {
 #pragma GCC unroll 4
     for (Index at = 0; at < group.length * Index{sizeof(Stored)}; at += cache_line) {
-      __builtin_prefetch(upcoming + group.first * sizeof(Stored) + at, 0, 2);
+      prefetch_line_to_l2(upcoming + group.first * sizeof(Stored) + at);
     }
     const auto powers = exp_nonpositive<T>(group.map([&](Index i, auto left) {
       return load_padded<Stored>(x, i, left, Vec<T>(-infinity<T>)) - top;

@@ -4,6 +4,7 @@
 #include "kernels/losses/lane_score.hpp"
 #include "kernels/simd/halves.hpp"
 #include "kernels/simd/words.hpp"
+#include "platform/compiler.hpp"
 #include "transposes.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -214,7 +215,7 @@ class PlaneMover {
 #pragma GCC unroll 1
         for (Index c = 0; c < count; ++c) {
           auto* const at = data + c * layout.stride + row * Index{sizeof stored};
-          __builtin_prefetch(at + distance(c), 0, 2);
+          prefetch_line_to_l2(at + distance(c));
           visit(stored, c, at, rest);
         }
       };

@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "kernels/simd/bitmaps.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -14,7 +15,7 @@ Index count_vectors(const std::byte* data, Index bytes, auto count) {
 #pragma GCC unroll 8
     for (Index j = 0; j < cache_line; j += vector_bytes) {
       const auto part = [&](Index k) {
-        if (j == 0) __builtin_prefetch(data + k * quarter + i + ahead);
+        if (j == 0) prefetch_line(data + k * quarter + i + ahead);
         return load<u8>(data + k * quarter + i + j);
       };
       total += count(part(0), part(1), part(2), part(3));

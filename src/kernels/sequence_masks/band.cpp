@@ -2,6 +2,7 @@
 
 #include "kernels/simd/movers.hpp"
 #include "kernels/simd/words.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
@@ -34,7 +35,7 @@ class Consecutive {
     return xsimd::bitwise_cast<u64>(load<u8>(first_ + at, left));
   }
 
-  void prefetch(Index at) const { __builtin_prefetch(first_ + at); }
+  void prefetch(Index at) const { prefetch_line(first_ + at); }
 
  private:
   const std::byte* first_;

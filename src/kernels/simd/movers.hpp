@@ -3,6 +3,7 @@
 // Moving elements of any size, without a call to memcpy for each small one.
 
 #include "kernels/simd/vector.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
@@ -13,7 +14,7 @@ struct TwoPieces {
   Index size;
 
   void operator()(std::byte* to, const std::byte* from) const {
-    using Bytes [[gnu::vector_size(Piece)]] = u8;
+    using Bytes = typename InRegisters<Piece>::type;
     Bytes head;
     Bytes tail;
     std::memcpy(&head, from, Piece);

@@ -9,6 +9,7 @@
 
 #include "kernels/tier.hpp"
 #include "lanewise/minmax.hpp"
+#include "platform/compiler.hpp"
 #include "primitives.hpp"
 
 namespace lanewise::LANEWISE_TIER {
@@ -90,7 +91,7 @@ void with_stores(Sink out, auto loop) {
 template <Index Lines>
 void prefetch_lines(const std::byte* first) {
 #pragma GCC unroll 8
-  for (Index line = 0; line < Lines; ++line) __builtin_prefetch(first + line * cache_line);
+  for (Index line = 0; line < Lines; ++line) prefetch_line(first + line * cache_line);
 }
 
 /// Unrolling the portable tier's lanes as well would gain little, and take minutes to compile.

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "kernels/simd/vector.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 
 /// For an offset that is not checked, and so must not be added to a pointer.
 inline void prefetch_at(const std::byte* data, u64 offset) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + offset));
+  prefetch_line(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(data) + offset));
 }
 
 /// Calls `body(U{})` with the unsigned type of the offsets.

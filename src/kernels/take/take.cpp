@@ -7,6 +7,7 @@
 #include "kernels/simd/movers.hpp"
 #include "kernels/simd/words.hpp"
 #include "kernels/take/offsets.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise::LANEWISE_TIER {
 namespace {
@@ -22,7 +23,7 @@ void for_each_clamped_as(IndexSource indices, Index n, auto step) {
       xsimd::min(given, Vec<I>(last)).store_unaligned(&places[j]);
     });
     // Extracting each index from its vector would cost more than loading it again.
-    asm("" : "+m"(places));
+    LANEWISE_LAUNDER("m", places);
     step(i, places.data(), left);
   });
 }

@@ -2,12 +2,14 @@
 
 #include <limits>
 
+#include "platform/compiler.hpp"
+
 namespace lanewise::detail {
 namespace {
 
 Index saturating_subtract(Index a, Index b) {
   Index difference = 0;
-  if (!__builtin_sub_overflow(a, b, &difference)) return difference;
+  if (!subtract_overflows(a, b, difference)) return difference;
   return b > 0 ? std::numeric_limits<Index>::min() : std::numeric_limits<Index>::max();
 }
 

@@ -1,6 +1,7 @@
 #include "lanewise/softmax.hpp"
 
 #include "ops/tokens/rows.hpp"
+#include "platform/compiler.hpp"
 
 namespace lanewise {
 
@@ -27,7 +28,7 @@ constexpr Index max_group_entries = 256;
   const std::byte* const run = array.element(first);
   const Index bytes = array.element(first + n - 1) - run;
   if (bytes > block_bytes) return;
-  for (Index at = 0; at <= bytes; at += cache_line) __builtin_prefetch(run + at);
+  for (Index at = 0; at <= bytes; at += cache_line) prefetch_line(run + at);
 }
 
 /// What the four calls share: their checks, and a walk over the part of each row that is in the

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "lanewise/softmax.hpp"
+#include "platform/compiler.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/scores.hpp"
@@ -255,8 +256,8 @@ TEST_CASE("sampling ends, inside its row, while another thread changes the mask"
     logits[i] = random.pick({infinity, quiet_nan, 90.F});
   std::atomic<bool> is_done = false;
   std::thread writer([&] {
-    for (std::uint8_t shown = 0; !is_done; shown ^= 1) {
-      for (std::int64_t i = 0; i < length; i += 100) std::atomic_ref(mask[i]).store(shown);
+    while (!is_done) {
+      for (std::int64_t i = 0; i < length; i += 100) detail::flip_shared(mask[i], 1);
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     }
   });
