@@ -8,6 +8,7 @@ set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(FILTER cxx_runtime INCLUDE REGEX "^(stdc\\+\\+|c\\+\\+|m)$")
 list(REMOVE_DUPLICATES cxx_runtime)
 list(TRANSFORM cxx_runtime PREPEND -l)
+list(APPEND cxx_runtime ${CMAKE_THREAD_LIBS_INIT})
 
 set(openmp_runtime "")
 if(LANEWISE_OPENMP)

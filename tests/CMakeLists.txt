@@ -21,7 +21,8 @@ target_include_directories(lanewise-test-support PUBLIC ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(lanewise-test-support PUBLIC
   lanewise-reference Catch2::Catch2 Threads::Threads)
 target_compile_definitions(lanewise-test-support PUBLIC
-  LANEWISE_CATCH_MAJOR=${catch_major} LANEWISE_SKIP_CODE=${skip_code})
+  LANEWISE_CATCH_MAJOR=${catch_major} LANEWISE_SKIP_CODE=${skip_code}
+  LANEWISE_STARTS_THREADS=${lanewise_starts_threads})
 target_compile_options(lanewise-test-support PRIVATE -O1 INTERFACE -O0)
 set_source_files_properties(support/main.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
@@ -39,8 +40,20 @@ target_link_libraries(lanewise-tests PRIVATE lanewise-test-support)
 if(LANEWISE_OPENMP)
   # Some tests play a host that uses OpenMP itself.
   target_link_libraries(lanewise-tests PRIVATE OpenMP::OpenMP_CXX)
-  add_test(NAME fork-after-host-openmp COMMAND lanewise-tests [host-first])
-  add_test(NAME criteria-on-one-thread COMMAND lanewise-tests [one-thread])
+endif()
+
+add_test(NAME default-threads COMMAND lanewise-tests [three-threads])
+set_tests_properties(default-threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=3)
+if(LINUX)
+  if(LANEWISE_OPENMP)
+    add_test(NAME fork-after-host-openmp COMMAND lanewise-tests [host-first])
+  else()
+    add_test(NAME default-threads.affinity COMMAND lanewise-tests [affinity])
+    set_tests_properties(default-threads.affinity PROPERTIES ENVIRONMENT OMP_NUM_THREADS=)
+  endif()
+  if(LANEWISE_OPENMP OR LANEWISE_POOL)
+    add_test(NAME criteria-on-one-thread COMMAND lanewise-tests [one-thread])
+  endif()
 endif()
 
 # Runs the tests that the remaining arguments select, on one tier. A tier that the CPU lacks is

@@ -149,7 +149,7 @@ typedef void (*lw_parallel_for)(void* context, int64_t n, void (*task)(void* dat
 typedef struct lw_execution {
   size_t struct_size;
   int32_t max_threads;          /**< Lowers the limit of `lw_set_max_threads`. */
-  lw_parallel_for parallel_for; /**< Used instead of OpenMP. */
+  lw_parallel_for parallel_for; /**< Used instead of lanewise's threads. */
   void* context;                /**< Handed to `parallel_for`. */
 } lw_execution;
 

@@ -19,8 +19,8 @@ LANEWISE_API std::span<const std::string_view> available_isas();
 /// available is an error that lists those that are.
 LANEWISE_API void set_isa(std::string_view name);
 
-/// Sets how many threads a call may use. 0 restores the default: OpenMP's own limit, or the
-/// machine's thread count on a host's pool.
+/// Sets how many threads a call may use. 0 restores the default, which follows
+/// `OMP_NUM_THREADS`, the affinity mask and a container's CPU quota.
 LANEWISE_API void set_max_threads(int count);
 
 /// A host's thread pool. It runs `task(data, i)` once for each `i` in [0, n), in any order and on
@@ -33,7 +33,7 @@ using ParallelFor = void (*)(void* context, std::int64_t n,
 struct Execution {
   /// Lowers the limit of `set_max_threads` for this call; 0 leaves it.
   int max_threads = 0;
-  /// Used instead of OpenMP when given.
+  /// Used instead of lanewise's threads when given.
   ParallelFor parallel_for = nullptr;
   /// Handed to `parallel_for`.
   void* context = nullptr;

@@ -41,7 +41,7 @@ void bind_runtime(nb::module_& module) {
   define(module, "set_isa", force_isa, "name"_a,
          "Force one of `available_isas()`, for all threads.");
   define(module, "set_max_threads", limit_threads, "count"_a,
-         "Set how many threads a call may use. 0 restores OpenMP's own limit.");
+         "Set how many threads a call may use. 0 restores the default.");
   // For lanewise.torch, which passes PyTorch's setting on.
   module.def("_set_default_threads", detail::set_openmp_threads);
 }

@@ -2,25 +2,18 @@
 
 #ifdef _OPENMP
 
-#include <dlfcn.h>
 #include <omp.h>
-#include <pthread.h>
 
-#include <array>
 #include <atomic>
-#include <condition_variable>
-#include <cstdio>
-#include <cstring>
-#include <exception>
-#include <mutex>
-#include <thread>
 #include <utility>
+
+#include "platform/system.hpp"
 
 namespace lanewise::detail {
 namespace {
 
-// One call at a time uses OpenMP: a team for each of many callers would oversubscribe the cores.
-constinit std::atomic<bool> openmp_taken = false;
+// The host may have had workers of its own, so a child never starts a team.
+constinit std::atomic<bool> is_child = false;
 
 // GCC's runtime keeps workers for each thread that has led a team. A forked child has none of them,
 // and the next region on that thread would wait for ever. So they are ended before a fork.
@@ -37,13 +30,8 @@ constinit Pause pause_runtime = nullptr;
 /// Null before OpenMP 5. A host may have loaded so old a runtime, so the name cannot be linked.
 Pause find_pause() {
   // A process may hold two runtimes, and only the one that runs our teams will do.
-  void* const found = dlsym(RTLD_DEFAULT, "omp_pause_resource_all");
-  Dl_info its{};
-  Dl_info ours{};
-  const bool is_ours = dladdr(found, &its) != 0 &&
-                       dladdr(reinterpret_cast<void*>(&omp_get_level), &ours) != 0 &&
-                       its.dli_fbase == ours.dli_fbase;
-  return is_ours ? reinterpret_cast<Pause>(found) : nullptr;
+  return reinterpret_cast<Pause>(
+      find_function_beside(reinterpret_cast<void*>(&omp_get_level), "omp_pause_resource_all"));
 }
 
 /// Returns whether any of the threads is in its first such team.
@@ -60,105 +48,41 @@ bool lead_team(int threads, Tasks tasks) {
   return has_newcomer;
 }
 
-/// Leads the teams where workers cannot be ended, or where the host keeps ending them. They then
-/// belong to a thread that never forks and has no other regions.
-class TeamLeader {
- public:
-  /// Null if the system refuses a thread. It is never destroyed, as calls may go on during exit.
-  static TeamLeader* get() {
-    try {
-      static auto* const leader = new TeamLeader;
-      return leader;
-    } catch (const std::exception&) {
-      return nullptr;
-    }
-  }
-
-  void run(int threads, const Tasks& tasks) {
-    std::unique_lock lock(mutex_);
-    threads_ = threads;
-    tasks_ = &tasks;
-    changed_.notify_one();
-    changed_.wait(lock, [this] { return tasks_ == nullptr; });
-  }
-
- private:
-  TeamLeader() {
-    std::thread([this] { serve(); }).detach();
-  }
-
-  [[noreturn]] void serve() {
-    for (std::unique_lock lock(mutex_);; changed_.notify_one()) {
-      changed_.wait(lock, [this] { return tasks_ != nullptr; });
-      lead_team(threads_, *tasks_);
-      tasks_ = nullptr;
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int threads_ = 0;
-  const Tasks* tasks_ = nullptr;
-};
-
-// Whether this process was forked and has not called exec since. Only Linux tells.
-bool is_forked_child() {
-  std::FILE* const file = std::fopen("/proc/self/stat", "re");
-  if (file == nullptr) return false;
-  std::array<char, 256> line{};
-  const bool has_line = std::fread(line.data(), 1, line.size() - 1, file) > 0;
-  std::fclose(file);
-
-  // The flags are the seventh field after the command's name, which may itself hold anything.
-  constexpr unsigned forked_without_exec = 0x40;
-  const char* const name_end = has_line ? std::strrchr(line.data(), ')') : nullptr;
-  unsigned flags = 0;
-  return name_end != nullptr &&
-         std::sscanf(name_end, ") %*s %*s %*s %*s %*s %*s %u", &flags) == 1 &&
-         (flags & forked_without_exec) != 0;
-}
-
 void before_fork() {
   // Inside a region of the host's this fails, and the workers stay.
   if (last_team_size != 0 && pause_runtime != nullptr && pause_runtime(soft_pause) == 0)
     last_team_size = 0;
 }
 
-// The host may have had workers of its own, so a child never starts a team.
 void in_forked_child() {
-  openmp_taken = true;
+  is_child = true;
   last_team_size = 0;
 }
 
 // At load, because the host may fork before any call. It may even have forked already.
-[[gnu::constructor]] void prepare_for_forks() {
-  pause_runtime = find_pause();
-  openmp_taken = is_forked_child();
-  pthread_atfork(before_fork, nullptr, in_forked_child);
-}
+const struct PreparesForForks {
+  PreparesForForks() {
+    pause_runtime = find_pause();
+    is_child = is_forked_child();
+    on_fork(before_fork, in_forked_child);
+  }
+} at_load;
 
 }  // namespace
 
-int openmp_threads(int limit) {
-  if (openmp_taken.load(std::memory_order_relaxed) || omp_get_level() > 0) return 1;
-  return limit > 0 ? limit : omp_get_max_threads();
+int openmp_limit() { return omp_get_max_threads(); }
+
+bool openmp_forbids_threads() {
+  return is_child.load(std::memory_order_relaxed) || omp_get_level() > 0;
 }
 
 void set_openmp_threads(int count) { omp_set_num_threads(count); }
 
 bool run_on_openmp(int threads, Tasks tasks) {
-  if (threads == 1 || openmp_taken.exchange(true)) return false;
-  bool has_run = true;
-  if (pause_runtime != nullptr && !host_ends_workers) {
-    const bool had_this_team = std::exchange(last_team_size, threads) == threads;
-    host_ends_workers = lead_team(threads, tasks) && had_this_team;
-  } else if (TeamLeader* const leader = TeamLeader::get()) {
-    leader->run(threads, tasks);
-  } else {
-    has_run = false;
-  }
-  openmp_taken = false;
-  return has_run;
+  if (host_ends_workers || (system_forks && pause_runtime == nullptr)) return false;
+  const bool had_this_team = std::exchange(last_team_size, threads) == threads;
+  host_ends_workers = lead_team(threads, tasks) && had_this_team;
+  return true;
 }
 
 void pretend_old_openmp(bool is_old) {
@@ -172,8 +96,13 @@ void pretend_old_openmp(bool is_old) {
 
 namespace lanewise::detail {
 
-int openmp_threads(int /*limit*/) { return 1; }
-void set_openmp_threads(int /*count*/) {}
+namespace {
+constinit thread_local int limit_of_thread = 0;
+}  // namespace
+
+int openmp_limit() { return limit_of_thread; }
+void set_openmp_threads(int count) { limit_of_thread = count; }
+bool openmp_forbids_threads() { return false; }
 bool run_on_openmp(int /*threads*/, Tasks /*tasks*/) { return false; }
 void pretend_old_openmp(bool /*is_old*/) {}
 

@@ -2,26 +2,22 @@
 
 // How lanewise shares an OpenMP runtime with its host. Without OpenMP, there is never a team.
 
-#include <cstdint>
-
 #include "lanewise/export.h"
+#include "runtime/pool.hpp"
 
 namespace lanewise::detail {
 
-/// Calls `run(data, i)` for each i below `count`.
-struct Tasks {
-  int count;
-  void (*run)(void* data, std::int64_t index);
-  void* data;
-};
+/// OpenMP's limit for the calling thread. Without OpenMP, it is 0 until it is set.
+int openmp_limit();
 
-/// The size of a team under `limit`, or under OpenMP's own for 0. It is 1 if none may start now.
-int openmp_threads(int limit);
+/// True inside a region of the host's, and in a forked child, whose runtime may have lost workers.
+bool openmp_forbids_threads();
 
 /// Sets OpenMP's own limit for the calling thread, as a host that shares the runtime would.
 LANEWISE_API void set_openmp_threads(int count);
 
-/// Returns false, and runs nothing, if no team may start now.
+/// Returns false, and runs nothing, where a team would harm the host. Only one call may be under
+/// way.
 bool run_on_openmp(int threads, Tasks tasks);
 
 /// For tests: whether to act as on a runtime from before OpenMP 5, which cannot end its threads.

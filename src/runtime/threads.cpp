@@ -2,16 +2,21 @@
 
 #include <atomic>
 #include <cfenv>
-#include <thread>
+#include <cstdlib>
 
 #include "base/check.hpp"
+#include "platform/system.hpp"
 #include "runtime/openmp.hpp"
+#include "runtime/pool.hpp"
 
 namespace lanewise {
 namespace detail {
 namespace {
 
 constinit std::atomic<int> thread_limit = 0;
+
+// One call at a time has threads: a team for each of many callers would oversubscribe the cores.
+constinit std::atomic<bool> threads_taken = false;
 
 /// Tasks that run in the floating-point mode of the thread that made them. A worker has its own
 /// rounding and flush-to-zero, which it gets back afterwards.
@@ -35,21 +40,74 @@ class TasksInCallersMode {
   std::fenv_t callers_{};
 };
 
-/// The same for every call, whatever its size and its own `max_threads`.
-int team_size() {
-  return openmp_threads(std::min(thread_limit.load(std::memory_order_relaxed), Chunks::max_count));
+/// What the process was given, as the first large call found it.
+struct Allowance {
+  static const Allowance& get() {
+    static const Allowance allowance;
+    return allowance;
+  }
+
+  /// `OMP_NUM_THREADS`, or 0. It holds without OpenMP too, since launchers set it for all
+  /// libraries.
+  static int read_requested() {
+    const char* const text = std::getenv("OMP_NUM_THREADS");
+    const long count = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+    return static_cast<int>(std::clamp<long>(count, 0, Chunks::max_count));
+  }
+
+  int within_quota(int threads) const { return quota > 0 ? std::min(threads, quota) : threads; }
+
+  int requested = read_requested();
+  int quota = cpu_quota();
+  int cpus = within_quota(allowed_cpus());
+};
+
+/// The threads of a call that has no pool of the host's. They are the same for every call, whatever
+/// its size and its own `max_threads`.
+struct Team {
+  int size;
+  bool may_use_openmp = true;
+};
+
+Team default_team() {
+  const Allowance& allowance = Allowance::get();
+  const int openmp = openmp_limit();
+  if (openmp == 0) return {allowance.requested > 0 ? allowance.requested : allowance.cpus};
+  if (allowance.requested > 0) return {openmp};
+  // OpenMP knows nothing of quotas. A smaller team than its own would end the host's other workers.
+  const int size = allowance.within_quota(openmp);
+  return {size, size == openmp};
 }
 
-int pool_threads() {
-  static const int machine = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+Team current_team() {
+  if (!LANEWISE_STARTS_THREADS || threads_taken.load(std::memory_order_relaxed) ||
+      openmp_forbids_threads() || pool_is_lost()) {
+    return {1};
+  }
   const int limit = thread_limit.load(std::memory_order_relaxed);
-  return limit > 0 ? limit : machine;
+  const Team team = limit > 0 ? Team{limit} : default_team();
+  return {std::min(team.size, Chunks::max_count), team.may_use_openmp};
+}
+
+/// Returns false, and runs nothing, if the call has to stay on its own thread.
+bool run_on_team(Tasks tasks) {
+  const Team team = current_team();
+  if (team.size == 1 || threads_taken.exchange(true)) return false;
+  if (!team.may_use_openmp || !run_on_openmp(team.size, tasks)) run_on_pool(team.size, tasks);
+  threads_taken = false;
+  return true;
+}
+
+int threads_on_hosts_pool() {
+  const int limit = thread_limit.load(std::memory_order_relaxed);
+  return limit > 0 ? limit : Allowance::get().cpus;
 }
 
 }  // namespace
 
 int threads_available(const Execution& execution) {
-  const int threads = execution.parallel_for != nullptr ? pool_threads() : team_size();
+  const int threads =
+      execution.parallel_for != nullptr ? threads_on_hosts_pool() : current_team().size;
   return execution.max_threads > 0 ? std::min(threads, execution.max_threads) : threads;
 }
 
@@ -59,7 +117,7 @@ void run_tasks(const Execution& execution, int count, void (*task)(void*, std::i
   const Tasks tasks = in_callers_mode.get();
   if (execution.parallel_for != nullptr) {
     execution.parallel_for(execution.context, count, tasks.run, tasks.data);
-  } else if (!run_on_openmp(team_size(), tasks)) {
+  } else if (!run_on_team(tasks)) {
     for (int i = 0; i < count; ++i) task(data, i);
   }
 }

@@ -9,7 +9,7 @@
 namespace lanewise::detail {
 
 /// How many threads a call may use at this moment.
-int threads_available(const Execution& execution);
+LANEWISE_API int threads_available(const Execution& execution);
 
 /// Runs `task(data, i)` for each i below `count`, on up to that many threads.
 void run_tasks(const Execution& execution, int count, void (*task)(void*, std::int64_t),

@@ -267,9 +267,9 @@ TEST_CASE("ModuleCriterion refuses what no call could satisfy", "[nn]") {
   CHECK(triangle.forward(counting({2, 2}), counting({2, 2})) == 1);
 }
 
-#if defined(_OPENMP) && defined(__linux__)
+#if LANEWISE_STARTS_THREADS && defined(__linux__)
 
-// CTest runs this one in a fresh process, where OpenMP has no threads yet.
+// CTest runs this one in a fresh process, which has no workers yet.
 TEST_CASE("Criteria that are kept to one thread start no other", "[.one-thread]") {
   const auto threads = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
