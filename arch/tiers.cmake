@@ -3,7 +3,7 @@
 set(avx2_features popcnt bmi bmi2 avx2 fma f16c)
 
 lanewise_add_tier(scalar)
-lanewise_add_tier(avx2 FOR __x86_64__ NEEDS ${avx2_features})
-lanewise_add_tier(avx512 FOR __x86_64__ NEEDS ${avx2_features} avx512f avx512cd avx512bw avx512dq
+lanewise_add_tier(avx2 FOR x86_64 NEEDS ${avx2_features})
+lanewise_add_tier(avx512 FOR x86_64 NEEDS ${avx2_features} avx512f avx512cd avx512bw avx512dq
                   avx512vl avx512ifma avx512vbmi avx512vbmi2 avx512vpopcntdq)
-lanewise_add_tier(neon FOR __aarch64__)
+lanewise_add_tier(neon FOR aarch64)

@@ -1,22 +1,50 @@
-include(CheckCXXSymbolExists)
+include(CheckCXXSourceCompiles)
+include(${CMAKE_CURRENT_LIST_DIR}/Seal.cmake)
 
-# Compiles src/kernels/ and arch/<tier>/ for one tier, unless the compiler lacks the macro after FOR.
+# The compiler knows its target better than CMAKE_SYSTEM_PROCESSOR does.
+set(lanewise_x86_64_test "defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))")
+set(lanewise_aarch64_test "defined(__aarch64__) || defined(_M_ARM64)")
+
+if(APPLE AND CMAKE_OSX_ARCHITECTURES MATCHES ";")
+  message(FATAL_ERROR "lanewise has different tiers for each of ${CMAKE_OSX_ARCHITECTURES}. "
+                      "Build for one architecture at a time, and join the results with lipo.")
+endif()
+
+# Lets a target use the instruction sets that follow.
+function(lanewise_allow_instructions target)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+    # MSVC allows every intrinsic, but defines few of the macros by which xsimd knows that.
+    if(avx512f IN_LIST ARGN)
+      target_compile_options(${target} PRIVATE /arch:AVX512)
+    else()
+      target_compile_options(${target} PRIVATE /arch:AVX2)
+    endif()
+    list(TRANSFORM ARGN TOUPPER)
+    list(TRANSFORM ARGN REPLACE ".+" "__\\0__")
+    target_compile_definitions(${target} PRIVATE ${ARGN})
+    return()
+  endif()
+  list(TRANSFORM ARGN PREPEND -m)
+  lanewise_gnu_options(${target} PRIVATE ${ARGN})
+  if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC aligns the stack to only 16 bytes there, and yet spills with aligned moves.
+    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
+endfunction()
+
+# Compiles src/kernels/ and arch/<tier>/ for one tier, if the target is the processor after FOR.
 # Adds the result to lanewise and its name to the list lanewise_tiers.
-#
-# Each object holds weak copies of inline functions (std::min, xsimd's helpers) in the tier's
-# instructions, and a linker may hand any such copy to baseline code. So the objects are first
-# sealed: merged into one, in which every symbol but its entry point is local.
 function(lanewise_add_tier tier)
   cmake_parse_arguments(PARSE_ARGV 1 tier "" FOR NEEDS)
   if(tier_FOR)
-    check_cxx_symbol_exists(${tier_FOR} "" lanewise_has${tier_FOR})
-    if(NOT lanewise_has${tier_FOR})
+    check_cxx_source_compiles("#if !(${lanewise_${tier_FOR}_test})\n#error\n#endif\nint main() {}"
+                              lanewise_targets_${tier_FOR})
+    if(NOT lanewise_targets_${tier_FOR})
       return()
     endif()
   endif()
   set(lanewise_tiers ${lanewise_tiers} ${tier} PARENT_SCOPE)
   set(lanewise_${tier}_needs ${tier_NEEDS} PARENT_SCOPE)
-  list(TRANSFORM tier_NEEDS PREPEND -m OUTPUT_VARIABLE flags)
 
   set(objects lanewise_${tier})
   add_library(${objects} OBJECT)
@@ -27,33 +55,20 @@ function(lanewise_add_tier tier)
     ${PROJECT_SOURCE_DIR}/arch/${tier} ${PROJECT_SOURCE_DIR}/arch)
   target_compile_definitions(${objects} PRIVATE
     LANEWISE_TIER=${tier} LANEWISE_TIER_ENTRY=lanewise_${tier}_kernels)
-  target_compile_options(${objects} PRIVATE -fno-exceptions ${flags})
+  lanewise_gnu_options(${objects} PRIVATE -fno-exceptions)
+  if(tier_NEEDS)
+    lanewise_allow_instructions(${objects} ${tier_NEEDS})
+  endif()
   # A tier's own options, if it has any, for the target ${objects}.
   include(arch/${tier}/options.cmake OPTIONAL)
 
-  if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
-    if(flags)
-      message(FATAL_ERROR "lanewise: the ${tier} tier needs an ELF toolchain to seal its objects")
-    endif()
+  if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" AND CMAKE_LINKER AND CMAKE_OBJCOPY)
+    lanewise_seal_by_hiding(${tier} ${objects})
+  elseif(tier_NEEDS)
+    lanewise_seal_by_inlining(${tier} ${objects})
+  else()
     target_sources(lanewise PRIVATE $<TARGET_OBJECTS:${objects}>)
-    return()
   endif()
-
-  set(sealed ${PROJECT_BINARY_DIR}/tiers/${tier}.o)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/tiers)
-  add_custom_command(
-    OUTPUT ${sealed}
-    COMMAND ${CMAKE_LINKER} -r -o ${sealed} $<TARGET_OBJECTS:${objects}>
-    COMMAND ${CMAKE_OBJCOPY} --remove-section=.group
-            --keep-global-symbol=lanewise_${tier}_kernels ${sealed}
-    DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>
-    COMMENT "Sealing the ${tier} tier"
-    COMMAND_EXPAND_LISTS VERBATIM)
-  target_sources(lanewise PRIVATE ${sealed})
-  # Kernels throw nothing and call nothing that does, and their unwind tables would take 100 kB.
-  target_compile_options(${objects} PRIVATE $<$<CONFIG:Release>:-fno-asynchronous-unwind-tables>)
-  # objcopy cannot make GCC's "unique" symbols local.
-  target_compile_options(${objects} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 endfunction()
 
 # Tells src/runtime/dispatch.cpp which tiers were built, and what each needs of the processor.

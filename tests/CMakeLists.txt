@@ -95,3 +95,13 @@ endif()
 add_test(NAME public-headers
          COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${PROJECT_SOURCE_DIR}/include
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/scripts/public_headers.cmake)
+
+add_library(lanewise-unsealed STATIC platform/unsealed.cpp)
+lanewise_warnings(lanewise-unsealed)
+target_compile_options(lanewise-unsealed PRIVATE -O0 -fno-lto)
+add_test(NAME seal-check
+         COMMAND ${CMAKE_COMMAND} -DTIER=unsealed
+                 "-DLIST_SYMBOLS=${CMAKE_NM};-g;-C;$<TARGET_OBJECTS:lanewise-unsealed>"
+                 -P ${PROJECT_SOURCE_DIR}/cmake/CheckSeal.cmake)
+set_tests_properties(seal-check PROPERTIES
+  PASS_REGULAR_EXPRESSION shared_helper FAIL_REGULAR_EXPRESSION own_helper)

@@ -1,2 +1,2 @@
 # GCC 12 warns of the self-initialised vectors in its own intrinsics.
-target_compile_options(${objects} PRIVATE -Wno-init-self)
+lanewise_gnu_options(${objects} PRIVATE -Wno-init-self)
