@@ -10,12 +10,11 @@ lanewise_add_example(quickstart)
 add_test(NAME example.quickstart COMMAND quickstart)
 set_tests_properties(example.quickstart PROPERTIES PASS_REGULAR_EXPRESSION "^4\\.5\n4\n3\n$")
 
-lanewise_add_example(strip_spaces)
-add_test(NAME example.strip_spaces
-         COMMAND sh ${scripts}/strip_spaces.sh ${CMAKE_CROSSCOMPILING_EMULATOR}
-                 $<TARGET_FILE:strip_spaces>)
-
-lanewise_add_example(char_model)
-add_test(NAME example.char_model
-         COMMAND sh ${scripts}/char_model.sh ${CMAKE_CROSSCOMPILING_EMULATOR}
-                 $<TARGET_FILE:char_model>)
+foreach(name strip_spaces char_model)
+  lanewise_add_example(${name})
+  # The scripts expect the files and the errors of Linux, such as /dev/full.
+  if(LINUX)
+    add_test(NAME example.${name} COMMAND sh ${scripts}/${name}.sh ${CMAKE_CROSSCOMPILING_EMULATOR}
+                                          $<TARGET_FILE:${name}>)
+  endif()
+endforeach()

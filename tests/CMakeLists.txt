@@ -1,6 +1,16 @@
 enable_language(C)
+if(NOT MSVC)
+  add_subdirectory(compatibility)
+endif()
+
+include(CheckTypeSize)
+check_type_size("long double" lanewise_long_double LANGUAGE CXX)
+if(lanewise_long_double LESS_EQUAL 8)
+  message(STATUS "lanewise: leaving out the test suite, whose reference needs a wider long double")
+  return()
+endif()
+
 lanewise_require(Catch2)
-find_package(Threads REQUIRED)
 if(NOT TARGET lanewise-reference)
   add_subdirectory(reference)
 endif()
@@ -26,6 +36,8 @@ target_compile_definitions(lanewise-test-support PUBLIC
 target_compile_options(lanewise-test-support PRIVATE -O1 INTERFACE -O0)
 set_source_files_properties(support/main.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+# The macros of windows.h must reach no other file.
+set_source_files_properties(support/pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(lanewise-tests)
 foreach(layer platform base runtime walk ops c)
@@ -80,12 +92,11 @@ foreach(name IN LISTS names)
     ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")
 endforeach()
 
-add_subdirectory(compatibility)
 add_subdirectory(slots)
 add_subdirectory(snippets)
 
-# A sanitizer brings its own allocator.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+# A sanitizer brings its own allocator, and only on Linux can a program simply replace it.
+if(LINUX AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_executable(lanewise-allocations allocations.cpp)
   lanewise_warnings(lanewise-allocations)
   target_link_libraries(lanewise-allocations PRIVATE lanewise-test-support)

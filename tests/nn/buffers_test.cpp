@@ -14,11 +14,21 @@ std::atomic<int> aligned_allocations;
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
   ++aligned_allocations;
   const auto unit = static_cast<std::size_t>(alignment);
+#ifdef _WIN32
+  if (void* storage = _aligned_malloc(bytes + 1, unit)) return storage;
+#else
   if (void* storage = std::aligned_alloc(unit, (bytes / unit + 1) * unit)) return storage;
+#endif
   throw std::bad_alloc();
 }
 
-void operator delete(void* storage, std::align_val_t /*alignment*/) noexcept { std::free(storage); }
+void operator delete(void* storage, std::align_val_t /*alignment*/) noexcept {
+#ifdef _WIN32
+  _aligned_free(storage);
+#else
+  std::free(storage);
+#endif
+}
 
 namespace lanewise::test {
 namespace {

@@ -1,6 +1,3 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdint>
@@ -14,6 +11,7 @@
 #include "support/execution.hpp"
 #include "support/guarded_buffer.hpp"
 #include "support/literals.hpp"
+#include "support/pages.hpp"
 #include "support/settings.hpp"
 
 namespace lanewise::test {
@@ -34,6 +32,8 @@ TEST_CASE("the tiers on offer are those of this CPU", "[dispatch]") {
 #elif defined(__aarch64__)
   CHECK(available_isas().back() == "neon");
   CHECK(available_isas().size() == 2);
+#else
+  CHECK(available_isas().size() == 1);
 #endif
 }
 
@@ -41,7 +41,7 @@ TEST_CASE("the tiers on offer are those of this CPU", "[dispatch]") {
 
 /// The address of the instruction with which `count` first reads its input, caught by a fault.
 std::uintptr_t first_reader() {
-  static const GuardedBuffer page(sysconf(_SC_PAGESIZE), Edge::start);
+  static const GuardedBuffer page(page_size(), Edge::start);
   static volatile std::uintptr_t reader;
 
   struct sigaction trap {};
@@ -53,11 +53,11 @@ std::uintptr_t first_reader() {
 #else
     reader = machine.pc;
 #endif
-    mprotect(page.data(), page.bytes().size(), PROT_READ | PROT_WRITE);
+    set_accessible(page.bytes(), true);
   };
   struct sigaction previous {};
   sigaction(SIGSEGV, &trap, &previous);
-  mprotect(page.data(), page.bytes().size(), PROT_NONE);
+  set_accessible(page.bytes(), false);
   count(page.bytes());
   sigaction(SIGSEGV, &previous, nullptr);
   return reader;

@@ -1,7 +1,9 @@
 // What a call leaves of its host's threads, forks and floating-point modes.
 
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <cfenv>
 #include <cstdint>
@@ -31,11 +33,17 @@ namespace {
 /// A new thread has no OpenMP workers yet, and its floating-point mode ends with it.
 auto on_new_thread(auto body) { return std::async(std::launch::async, body).get(); }
 
-void set_flush_to_zero(bool on) {
+#if defined(__x86_64__) || defined(__aarch64__)
+constexpr bool can_flush_to_zero = true;
+#else
+constexpr bool can_flush_to_zero = false;
+#endif
+
+void set_flush_to_zero([[maybe_unused]] bool on) {
 #ifdef __x86_64__
   constexpr unsigned inputs_and_results = 0x8040;
   _mm_setcsr((_mm_getcsr() & ~inputs_and_results) | (on ? inputs_and_results : 0));
-#else
+#elif defined(__aarch64__)
   constexpr std::uint64_t flush = 1 << 24;
   std::uint64_t control = 0;
   asm volatile("mrs %0, fpcr" : "=r"(control));
@@ -62,7 +70,7 @@ std::int64_t positive_subnormals(const Execution& execution) {
 struct ContraryPool {
   static void run(void* context, std::int64_t n, void (*task)(void*, std::int64_t), void* data) {
     auto& pool = *static_cast<ContraryPool*>(context);
-    const bool flushes = !flushes_to_zero();
+    const bool flushes = can_flush_to_zero && !flushes_to_zero();
     on_new_thread([&] {
       set_flush_to_zero(flushes);
       std::fesetround(FE_UPWARD);
@@ -80,7 +88,7 @@ TEST_CASE("a pool's worker takes the caller's floating-point mode, then its own"
           "[threads][pool]") {
   const ForcedThreads forced(4);
   for_each_tier([] {
-    for (const bool flushes : {false, true}) {
+    for (const bool flushes : {false, can_flush_to_zero}) {
       CAPTURE(flushes);
       ContraryPool pool;
       const auto positive = on_new_thread([&] {
@@ -130,11 +138,13 @@ TEST_CASE("OpenMP's workers take the caller's floating-point mode, then their ow
         const auto result = positive_subnormals({});
         return std::pair(result, count_in_region(flushes_to_zero) == flushing);
       });
-      CHECK(positive == (born_flushing ? subnormal_count : 0));
+      CHECK(positive == (born_flushing || !can_flush_to_zero ? subnormal_count : 0));
       CHECK(modes_stay);
     }
   });
 }
+
+#ifdef __linux__
 
 /// Each call returns how many threads have started since the last.
 struct NewThreads {
@@ -224,6 +234,7 @@ TEST_CASE("the host's OpenMP works in a child forked after a large call", "[thre
   });
 }
 
+#endif
 #endif
 
 }  // namespace

@@ -1,5 +1,7 @@
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -42,17 +44,6 @@ class Expected {
 };
 
 const std::string none;
-
-/// Whether a forked child gets every result right, and within a minute.
-bool child_succeeds(const Expected& expected) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(expected.mismatches().empty() ? 0 : 1);
-  }
-  int status = -1;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
 
 std::int64_t tasks_for(const Bytes& mask, int max_threads = 0) {
   ShuffledPool pool(1);
@@ -221,6 +212,19 @@ TEST_CASE("many threads may call at once", "[threads][pool]") {
   });
 }
 
+#ifndef _WIN32
+
+/// Whether a forked child gets every result right, and within a minute.
+bool child_succeeds(const Expected& expected) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(expected.mismatches().empty() ? 0 : 1);
+  }
+  int status = -1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
 TEST_CASE("a forked child finishes large calls", "[threads]") {
   const Expected expected;
   const ForcedThreads forced(2);
@@ -241,6 +245,11 @@ TEST_CASE("a forked child finishes after the host used OpenMP", "[threads][host-
   const ForcedThreads forced(2);
   CHECK(child_succeeds(expected));
 }
+
+#endif
+#endif
+
+#ifdef _OPENMP
 
 TEST_CASE("calls work inside the host's OpenMP region", "[threads]") {
   for_each_tier([] {

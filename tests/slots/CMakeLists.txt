@@ -4,6 +4,7 @@ lanewise_add_unit(lanewise-slots driver *.cpp)
 foreach(shared guarded_buffer random settings)
   lanewise_add_unit(lanewise-slots driver ../support/${shared}.cpp)
 endforeach()
+lanewise_add_unit(lanewise-slots pages ../support/pages.cpp)
 # The benchmarks' timer needs nothing else of theirs, so it serves where they are not built.
 lanewise_add_unit(lanewise-slots driver ${PROJECT_SOURCE_DIR}/bench/common/timer.cpp)
 lanewise_add_unit(lanewise-slots checks checks/*.cpp)

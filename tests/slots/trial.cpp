@@ -46,7 +46,10 @@ Trial::Trial(const Options& options, std::span<const Tier> tiers, const Entry& e
 Trial::~Trial() { running.clear(); }
 
 void Trial::report_crashes() {
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) std::signal(signal, report_crash);
+  for (const int signal : {SIGSEGV, SIGILL, SIGFPE}) std::signal(signal, report_crash);
+#ifdef SIGBUS
+  std::signal(SIGBUS, report_crash);
+#endif
 }
 
 const std::set<std::string_view>& Trial::choices_made() { return choice_names; }

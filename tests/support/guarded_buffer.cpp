@@ -1,36 +1,29 @@
 #include "support/guarded_buffer.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
-#include <cerrno>
 #include <map>
 #include <mutex>
-#include <system_error>
 #include <vector>
+
+#include "support/pages.hpp"
 
 namespace lanewise::test {
 namespace {
-
-const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 
 std::mutex spare_mutex;
 std::map<std::size_t, std::vector<std::byte*>> spare_by_size;
 
 std::byte* map_between_guards(std::size_t size) {
-  void* start = mmap(nullptr, size + 2 * page_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  std::byte* pages = static_cast<std::byte*>(start) + page_size;
-  if (mprotect(pages, size, PROT_READ | PROT_WRITE) != 0) {
-    throw std::system_error(errno, std::generic_category(), "mprotect");
-  }
-  return pages;
+  const std::size_t page = page_size();
+  const std::span<std::byte> pages = map_pages(size + 2 * page);
+  set_accessible(pages.first(page), false);
+  set_accessible(pages.last(page), false);
+  return &pages[page];
 }
 
 std::span<std::byte> take_pages(std::size_t least) {
-  const std::size_t size = std::bit_ceil(std::max(least, page_size));
+  const std::size_t size = std::bit_ceil(std::max<std::size_t>(least, page_size()));
   const std::scoped_lock lock(spare_mutex);
   auto& spare = spare_by_size[size];
   if (spare.empty()) return {map_between_guards(size), size};

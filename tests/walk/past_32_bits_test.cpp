@@ -1,5 +1,3 @@
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -7,6 +5,7 @@
 #include "lanewise/lanewise.hpp"
 #include "support/catch.hpp"
 #include "support/literals.hpp"
+#include "support/pages.hpp"
 
 namespace lanewise::test {
 namespace {
@@ -17,19 +16,10 @@ constexpr std::int64_t last = size - 1;
 /// `size` zero bytes that take no memory until they are written. No test writes more than one.
 class Huge : public std::span<std::uint8_t> {
  public:
-  Huge() : span(map(), test::size) {}
+  Huge() : span(reinterpret_cast<std::uint8_t*>(map_pages(test::size).data()), test::size) {}
   Huge(const Huge&) = delete;
   Huge& operator=(const Huge&) = delete;
-  ~Huge() { munmap(data(), size()); }
-
- private:
-  static std::uint8_t* map() {
-    void* start = mmap(nullptr, test::size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    REQUIRE(start != MAP_FAILED);
-    madvise(start, test::size, MADV_HUGEPAGE);
-    return static_cast<std::uint8_t*>(start);
-  }
+  ~Huge() { unmap_pages(std::as_writable_bytes(first(size()))); }
 };
 
 /// Each test runs on one thread and on several, since a run and a chunk count apart.

@@ -1,8 +1,5 @@
 // The ways in which the walk rearranges a call: panels, and rows that move as one element.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -11,6 +8,7 @@
 #include "reference/minmax.hpp"
 #include "reference/select.hpp"
 #include "support/catch.hpp"
+#include "support/pages.hpp"
 #include "support/settings.hpp"
 #include "support/trial.hpp"
 
@@ -108,7 +106,7 @@ TEST_CASE("pixels follow a mask with one entry for each", "[walk]") {
 }
 
 TEST_CASE("calls in place leave the memory under empty words of the mask alone", "[walk]") {
-  const auto page = static_cast<std::int64_t>(sysconf(_SC_PAGESIZE));
+  const std::int64_t page = page_size();
   const std::int64_t n = 3 * page / 4;
   std::vector<std::uint8_t> mask(n);
   for (std::int64_t i = 0; i < n / 3; i += 3) mask[i] = mask[n - 1 - i] = 1;
@@ -121,9 +119,9 @@ TEST_CASE("calls in place leave the memory under empty words of the mask alone",
     std::fill_n(x, n, 0);
     const MutableView view(x, {n});
     const auto without_middle_page = [&](const std::function<void()>& call) {
-      REQUIRE(mprotect(buffer.data() + page, page, PROT_NONE) == 0);
+      set_accessible(buffer.bytes().subspan(page, page), false);
       call();
-      REQUIRE(mprotect(buffer.data() + page, page, PROT_READ | PROT_WRITE) == 0);
+      set_accessible(buffer.bytes().subspan(page, page), true);
     };
     without_middle_page([&] { masked_fill(view, mask, 9, view); });
     CHECK(std::count(x, x + n, 9) == selected);

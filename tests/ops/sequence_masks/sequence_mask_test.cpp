@@ -1,8 +1,5 @@
 #include "lanewise/sequence_mask.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <limits>
@@ -13,6 +10,7 @@
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/literals.hpp"
+#include "support/pages.hpp"
 #include "support/sweep.hpp"
 
 namespace lanewise::test {
@@ -264,13 +262,11 @@ TEST_CASE("the default fill is the lowest value of every dtype", "[sequence_mask
 
 TEST_CASE("in place, a mask touches no cell that it keeps", "[sequence_mask]") {
   // Two rows meet in a page that faults, and each keeps exactly its cells in that page.
-  const std::int64_t page = sysconf(_SC_PAGESIZE);
-  void* const memory =
-      mmap(nullptr, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  REQUIRE(memory != MAP_FAILED);
-  char* const below = static_cast<char*>(memory) + page;
+  const std::int64_t page = page_size();
+  const std::span<std::byte> memory = map_pages(3 * page);
+  char* const below = reinterpret_cast<char*>(&memory[page]);
   char* const above = below + page;
-  REQUIRE(mprotect(below, page, PROT_NONE) == 0);
+  set_accessible(memory.subspan(page, page), false);
 
   const auto try_rows = [&](std::int64_t size, std::int64_t step, std::int64_t filled) {
     CAPTURE(size, step, filled);
@@ -297,7 +293,7 @@ TEST_CASE("in place, a mask touches no cell that it keeps", "[sequence_mask]") {
       }
     }
   });
-  munmap(memory, 3 * page);
+  unmap_pages(memory);
 }
 
 TEST_CASE("one long row is shared among threads", "[sequence_mask]") {
