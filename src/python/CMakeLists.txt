@@ -11,4 +11,8 @@ target_link_libraries(_core PRIVATE lanewise Python::NumPy)
 # Another copy of lanewise in the process must not stand in for this one.
 target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
-install(TARGETS _core LIBRARY DESTINATION lanewise COMPONENT python)
+set(binaries _core)
+if(LANEWISE_BENCH)
+  list(APPEND binaries lanewise-bench)
+endif()
+install(TARGETS ${binaries} DESTINATION lanewise COMPONENT python)
