@@ -1,9 +1,10 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.10 REQUIRED
+             COMPONENTS Interpreter Development.Module NumPy ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
 # Small calls are all overhead, so this is built for speed, not size. A domain of its own keeps its
-# types from other extensions.
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise)
+# types from other extensions. The stable ABI applies only where `wheel.py-api` asks for it.
+nanobind_add_module(_core NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise)
 lanewise_add_unit(_core binding *.cpp)
 lanewise_warnings(_core)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -71,8 +71,9 @@ nb::object values_of(nb::handle array) {
 void require_plain_items(nb::handle list, bool is_mask, int depth) {
   if (PyRange_Check(list.ptr())) return;
   if (depth == max_rank) refuse(unnamed, {"has more than ", max_rank, " axes"});
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(list.ptr()); ++i) {
-    const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(list.ptr(), i));
+  const auto item_at = PyList_Check(list.ptr()) ? PyList_GetItem : PyTuple_GetItem;
+  for (Py_ssize_t i = 0; i < Py_SIZE(list.ptr()); ++i) {
+    const nb::object item = nb::borrow(item_at(list.ptr(), i));
     if (is_atom(item)) continue;
     if (item.is_none()) {
       if (!is_mask) refuse(unnamed, {"holds None, which is no value"});
@@ -86,10 +87,10 @@ void require_plain_items(nb::handle list, bool is_mask, int depth) {
 
 std::optional<Scalar> to_scalar(nb::handle object) {
   if (PyLong_Check(object.ptr())) return to_exact_integer(object);
-  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AsDouble(object.ptr());
   if (numpy::is_array(object)) return std::nullopt;
   if (const nb::object number = numpy::to_number(object)) return to_scalar(number);
-  if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyFloat_Check(object.ptr())) return PyFloat_AsDouble(object.ptr());
   return std::nullopt;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <vector>
 
 #include "call.hpp"
 #include "result_shape.hpp"
@@ -68,7 +69,9 @@ void define_constructor(nb::class_<Class>& type, const char* name,
     const nb::object given = has_keywords ? args + nb::tuple(keywords.values()) : nb::object(args);
     const nb::object names = has_keywords ? nb::tuple(keywords.keys()) : nb::object();
     std::array<nb::handle, sizeof...(Handles)> values;
-    signature.match(PySequence_Fast_ITEMS(given.ptr()), args.size(), names.ptr(), values);
+    std::vector<PyObject*> items(nb::len(given));
+    for (Py_ssize_t i = 0; i < std::ssize(items); ++i) items[i] = PyTuple_GetItem(given.ptr(), i);
+    signature.match(items.data(), args.size(), names.ptr(), values);
     std::apply([&](auto... handles) { run_body(name, body, self, handles...); }, values);
   };
   const std::string text = "def __init__(self, " + signature.text().substr(1) + " -> None";
@@ -79,9 +82,17 @@ void define_constructor(nb::class_<Class>& type, const char* name,
 inline std::span<const nb::handle> items_of(Call& call, Argument list, const char* needed) {
   if (!is_list(list.object)) refuse_type(list.name, list.object, {needed});
   PyObject* const tuple = call.keep(nb::tuple(list.object)).ptr();
+  const Py_ssize_t count = Py_SIZE(tuple);
+#ifdef Py_LIMITED_API
+  // The stable ABI hides a tuple's array.
+  const nb::handle copy = call.keep(nb::bytes(nullptr, count * sizeof(PyObject*)));
+  auto* const items = reinterpret_cast<PyObject**>(PyBytes_AsString(copy.ptr()));
+  for (Py_ssize_t i = 0; i < count; ++i) items[i] = PyTuple_GetItem(tuple, i);
+#else
+  PyObject** const items = PySequence_Fast_ITEMS(tuple);
+#endif
   static_assert(sizeof(nb::handle) == sizeof(PyObject*));
-  return {reinterpret_cast<const nb::handle*>(PySequence_Fast_ITEMS(tuple)),
-          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple))};
+  return {reinterpret_cast<const nb::handle*>(items), static_cast<std::size_t>(count)};
 }
 
 /// Gives output i of `count`, which is None if `out` is.

@@ -35,6 +35,13 @@ nb::handle dtype_of(nb::handle array) {
 // NumPy's constructors take over a reference to their dtype, so this adds one.
 PyArray_Descr* to_be_stolen(nb::handle dtype) { return descr_of(dtype.inc_ref()); }
 
+// The type that ml_dtypes adds, and JAX uses. NumPy keeps it alive, so its name is read only once.
+bool is_bfloat16(nb::handle type) {
+  static nb::handle known;
+  if (!type.is(known) && type.attr("__name__").equal(nb::str("bfloat16"))) known = type;
+  return type.is(known);
+}
+
 ElementType type_of(const PyArray_Descr* descr) {
   using enum DType;
   constexpr DType signed_types[] = {i8, i16, i32, i64};
@@ -51,11 +58,7 @@ ElementType type_of(const PyArray_Descr* descr) {
   if (PyTypeNum_ISSIGNED(number)) return signed_types[width];
   if (PyTypeNum_ISUNSIGNED(number)) return unsigned_types[width];
   if (PyTypeNum_ISDATETIME(number)) return DType::time64;
-  // The type that ml_dtypes adds, and JAX uses.
-  if (PyTypeNum_ISUSERDEF(number) && size == 2 &&
-      std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) {
-    return bf16;
-  }
+  if (PyTypeNum_ISUSERDEF(number) && size == 2 && is_bfloat16(descr->typeobj)) return bf16;
   return lanewise::opaque(size);
 }
 
@@ -65,10 +68,8 @@ Element lasting_element(const nb::object& dtype) {
   if (PyTypeNum_ISNUMBER(number) && PyArray_ISNBO(descr_of(dtype)->byteorder)) {
     return element_of(checked(PyArray_DescrFromType(number)));
   }
-  static const nb::handle kept = nb::dict().release();
-  PyObject* const first = PyDict_SetDefault(kept.ptr(), dtype.ptr(), dtype.ptr());
-  if (first == nullptr) throw nb::python_error();
-  return element_of(first);
+  static const nb::handle keep_first = nb::getattr(nb::dict(), "setdefault").release();
+  return element_of(keep_first(dtype, dtype));
 }
 
 bool is_scalar_of(nb::handle object, nb::handle dtype) {
@@ -87,14 +88,14 @@ bool plainly_fits(PyObject* value, const PyArray_Descr* descr) {
   const std::int64_t size = PyDataType_ELSIZE(descr);
   const int number = descr->type_num;
   if (number == NPY_UNICODE)
-    return PyUnicode_Check(value) && PyUnicode_GET_LENGTH(value) <= size / 4;
-  if (number == NPY_STRING) return PyBytes_Check(value) && PyBytes_GET_SIZE(value) <= size;
+    return PyUnicode_Check(value) && PyUnicode_GetLength(value) <= size / 4;
+  if (number == NPY_STRING) return PyBytes_Check(value) && PyBytes_Size(value) <= size;
   if (!PyTypeNum_ISCOMPLEX(number)) return false;
   if (std::int32_t small = 0; PyLong_CheckExact(value))
     return nb::try_cast(nb::handle(value), small);
   if (!PyComplex_Check(value) && !PyFloat_Check(value)) return false;
-  const Py_complex parts = PyComplex_AsCComplex(value);
-  return std::abs(parts.real) + std::abs(parts.imag) <= std::numeric_limits<float>::max();
+  return std::abs(PyComplex_RealAsDouble(value)) + std::abs(PyComplex_ImagAsDouble(value)) <=
+         std::numeric_limits<float>::max();
 }
 
 // 0 for a size that overflows, which NumPy goes on to refuse.
@@ -267,8 +268,11 @@ nb::object as_bools(nb::handle list) {
 
 nb::object from_buffer(nb::handle object) {
   const nb::object memory = checked(PyMemoryView_FromObject(object.ptr()));
-  const Py_buffer* const layout = PyMemoryView_GET_BUFFER(memory.ptr());
-  if (layout->ndim > 1 || PyBuffer_IsContiguous(layout, 'C') == 0) return as_array(memory);
+  Py_buffer layout;
+  if (PyObject_GetBuffer(memory.ptr(), &layout, PyBUF_FULL_RO) != 0) throw nb::python_error();
+  const bool is_flat = layout.ndim <= 1 && PyBuffer_IsContiguous(&layout, 'C') != 0;
+  PyBuffer_Release(&layout);
+  if (!is_flat) return as_array(memory);
   return checked(PyArray_FromBuffer(object.ptr(), to_be_stolen(elements().u8.numpy_dtype), -1, 0));
 }
 

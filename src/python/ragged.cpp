@@ -8,8 +8,8 @@ namespace {
 
 Ragged read_ragged(Call& call, nb::handle x, std::optional<int> axis) {
   require_only_axis(axis, "(offsets, bytes) as x");
-  const View bytes = call.data({"x[1]", PyTuple_GET_ITEM(x.ptr(), 1)});
-  return {call.integers({"x[0]", PyTuple_GET_ITEM(x.ptr(), 0)}), bytes};
+  const View bytes = call.data({"x[1]", PyTuple_GetItem(x.ptr(), 1)});
+  return {call.integers({"x[0]", PyTuple_GetItem(x.ptr(), 0)}), bytes};
 }
 
 /// `measure()` gives the size of the result, and `write(target)` writes it and gives it again.
@@ -30,7 +30,7 @@ nb::object collect_ragged(Call& call, const Ragged& x, nb::handle out, auto meas
 
 bool is_ragged(nb::handle object) {
   return PyTuple_Check(object.ptr()) && nb::len(object) == 2 &&
-         !is_atom(PyTuple_GET_ITEM(object.ptr(), 0)) && !is_list(PyTuple_GET_ITEM(object.ptr(), 1));
+         !is_atom(PyTuple_GetItem(object.ptr(), 0)) && !is_list(PyTuple_GetItem(object.ptr(), 1));
 }
 
 nb::object compress_ragged(Call& call, nb::handle x, nb::handle mask, std::optional<int> axis,

@@ -70,8 +70,8 @@ void Signature::match(PyObject* const* args, std::size_t count, PyObject* keywor
   for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = i < count ? args[i] : slots_[i].default_value;
   }
-  for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
-    const std::size_t position = position_of(PyTuple_GET_ITEM(keywords, i));
+  for (Py_ssize_t i = 0; keywords != nullptr && i < Py_SIZE(keywords); ++i) {
+    const std::size_t position = position_of(PyTuple_GetItem(keywords, i));
     if (position < count) fail(text_of(slots_[position].name) + ": is given twice");
     values[position] = args[count + i];
   }

@@ -16,11 +16,13 @@ namespace {
 // A property or a method of a class, found once. The search by name would cost as much as the call.
 class Member {
  public:
-  Member(nb::handle type, const char* name) : descriptor_(type.attr(name)) {}
+  Member(nb::handle type, const char* name)
+      : descriptor_(type.attr(name)),
+        get_(reinterpret_cast<descrgetfunc>(
+            PyType_GetSlot(Py_TYPE(descriptor_.ptr()), Py_tp_descr_get))) {}
 
   nb::object of(nb::handle self) const {
-    return checked(
-        Py_TYPE(descriptor_.ptr())->tp_descr_get(descriptor_.ptr(), self.ptr(), nullptr));
+    return checked(get_(descriptor_.ptr(), self.ptr(), nullptr));
   }
 
   nb::object operator()(nb::handle self) const {
@@ -30,6 +32,7 @@ class Member {
 
  private:
   nb::object descriptor_;
+  descrgetfunc get_;
 };
 
 // What the binding uses of PyTorch, looked up once.
