@@ -1,7 +1,6 @@
 #include "common/command_line.hpp"
 
-#include <getopt.h>
-
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <iostream>
@@ -19,23 +18,58 @@ namespace {
 constexpr std::array<std::pair<std::string_view, Index>, 4> units{
     {{"GiB", 1024 * mib}, {"MiB", mib}, {"KiB", kib}, {"", 1}}};
 
+[[noreturn]] void refuse_option(const std::string& option, const std::string& why) {
+  throw std::invalid_argument("'" + option + "' " + why + "; --help lists the options");
+}
+
+/// The name that equals `start`, or else the first that begins with it, or else an empty one.
+std::string completed(std::string_view start, const std::vector<const char*>& names) {
+  if (std::ranges::find(names, start) != names.end()) return std::string(start);
+  const auto found = std::ranges::find_if(
+      names, [&](std::string_view name) { return !start.empty() && name.starts_with(start); });
+  return found == names.end() ? "" : *found;
+}
+
+struct Option {
+  std::string name;
+  bool takes_value;
+};
+
+Option option_spelled(const std::string& spelling, const std::vector<const char*>& switches,
+                      const std::vector<const char*>& with_values) {
+  const std::string start = spelling.starts_with("--") ? spelling.substr(2) : "";
+  const std::string plain = completed(start, switches), valued = completed(start, with_values);
+  if (plain.empty() && valued.empty()) refuse_option(spelling, "is unknown");
+  if (valued.empty() || plain == start) return {plain, false};
+  if (plain.empty() || valued == start) return {valued, true};
+  refuse_option(spelling, "may be --" + plain + " or --" + valued);
+}
+
 }  // namespace
 
+// Windows has no `getopt_long`, and the C libraries that have one differ on abbreviations.
 CommandLine::CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
                          const std::vector<const char*>& with_values, const char* with_operands) {
-  std::vector<option> options;
-  options.reserve(switches.size() + with_values.size() + 1);
-  for (const char* name : switches) options.push_back({name, no_argument, nullptr, 0});
-  for (const char* name : with_values) options.push_back({name, required_argument, nullptr, 0});
-  options.push_back({});
-
-  // getopt_long names the option that it refuses.
-  for (int found = 0, status;
-       (status = getopt_long(argc, argv, "", options.data(), &found)) >= 0;) {
-    if (status != 0) throw std::invalid_argument("--help lists the options");
-    values_[options[found].name] = optarg == nullptr ? "" : optarg;
+  bool options_have_ended = false;
+  for (int next = 1; next < argc;) {
+    const std::string word = argv[next++];
+    if (options_have_ended || word.size() < 2 || word[0] != '-') {
+      operands_.push_back(word);
+    } else if (word == "--") {
+      options_have_ended = true;
+    } else {
+      const std::size_t equals = word.find('=');
+      const Option option = option_spelled(word.substr(0, equals), switches, with_values);
+      std::string& value = values_[option.name];
+      if (equals != std::string::npos) {
+        if (!option.takes_value) refuse_option("--" + option.name, "takes no value");
+        value = word.substr(equals + 1);
+      } else if (option.takes_value) {
+        if (next == argc) refuse_option("--" + option.name, "needs a value");
+        value = argv[next++];
+      }
+    }
   }
-  operands_.assign(argv + optind, argv + argc);
   if (!operands_.empty() && (with_operands == nullptr || !has(with_operands))) {
     throw std::invalid_argument("'" + operands_[0] + "' is not an option; --help lists them");
   }

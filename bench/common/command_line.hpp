@@ -11,6 +11,7 @@
 namespace lanewise::bench {
 
 /// Long options: `--name`, `--name value` or `--name=value`. Bad ones throw `invalid_argument`.
+/// An abbreviation stands for the first name that it fits, unless it fits one in each list.
 class CommandLine {
  public:
   CommandLine(int argc, char** argv, const std::vector<const char*>& switches,
