@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -51,6 +52,9 @@ def outputs_for(options: argparse.Namespace) -> list[tuple[Path, str]]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
+    # The locale's encoding may lack some characters of a file's name.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         outputs = outputs_for(options)
         taken = {file.resolve(): "an input" for file in options.files}
@@ -59,7 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 raise ReportError(f"{path} is {taken[path.resolve()]}; name another file to write")
             taken[path.resolve()] = "named twice"
         for path, text in outputs:
-            path.write_text(text, encoding="utf-8", errors="replace")
+            path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
             print(f"Wrote {path}")
     except (OSError, ReportError) as error:
         print(f"lanewise-report: {error}", file=sys.stderr)

@@ -21,6 +21,7 @@ CONDITIONS = {
     "cpus": "CPUs",
     "pinned": "Pinned",
     "cores": "Cores",
+    "efficiency_cores": "Efficiency cores",
     "smt": "SMT",
     "numa_nodes": "NUMA nodes",
     "huge_pages": "Huge pages",
