@@ -27,11 +27,14 @@ class Progress {
   void advance(double work);
 
  private:
+  void replace_line(const std::string& line);
+
   std::ostream& out_;
   bool on_terminal_;
   double total_;
   double done_ = 0;
   int shown_ = 0;
+  std::size_t line_length_ = 0;
   std::string what_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
