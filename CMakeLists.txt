@@ -17,7 +17,10 @@ option(LANEWISE_FETCH "Download the dependencies that are not installed" ON)
 option(LANEWISE_UNITY "Compile each layer as one translation unit" ON)
 option(LANEWISE_FUZZ "Build lanewise-fuzz, with Clang" OFF)
 include(CMakeDependentOption)
-cmake_dependent_option(LANEWISE_BENCH "Build lanewise-bench" ${PROJECT_IS_TOP_LEVEL} LINUX OFF)
+if(PROJECT_IS_TOP_LEVEL AND (LINUX OR APPLE OR WIN32) AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  set(lanewise_bench_by_default ON)
+endif()
+option(LANEWISE_BENCH "Build lanewise-bench" ${lanewise_bench_by_default})
 cmake_dependent_option(LANEWISE_INSTALL "Install the library and its headers"
                        ${PROJECT_IS_TOP_LEVEL} "NOT SKBUILD" OFF)
 

@@ -1,3 +1,11 @@
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "lanewise-bench needs inline assembly, which MSVC lacks. "
+                      "Build it with clang-cl or MinGW, or pass -DLANEWISE_BENCH=OFF.")
+elseif(NOT (LINUX OR APPLE OR WIN32))
+  message(FATAL_ERROR "lanewise-bench runs on Linux, macOS and Windows, but not on "
+                      "${CMAKE_SYSTEM_NAME}. Pass -DLANEWISE_BENCH=OFF.")
+endif()
+
 lanewise_require(benchmark)
 lanewise_require(nlohmann_json)
 
@@ -5,12 +13,16 @@ lanewise_require(nlohmann_json)
 add_library(lanewise-bench-core STATIC)
 lanewise_add_unit(lanewise-bench-core cases cases/*.cpp)
 lanewise_add_unit(lanewise-bench-core common common/*.cpp)
-lanewise_add_unit(lanewise-bench-core common system/linux.cpp)
+# A unit of their own keeps the macros of the system's headers from the other files.
+lanewise_add_unit(lanewise-bench-core system system/*.cpp)
 lanewise_warnings(lanewise-bench-core)
-target_include_directories(lanewise-bench-core PUBLIC .)
+target_include_directories(lanewise-bench-core PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise-bench-core PUBLIC lanewise::lanewise PRIVATE benchmark::benchmark)
 if(LANEWISE_OPENMP)
   target_link_libraries(lanewise-bench-core PRIVATE OpenMP::OpenMP_CXX)
+endif()
+if(WIN32)
+  target_link_libraries(lanewise-bench-core PRIVATE advapi32 ntdll)
 endif()
 
 add_subdirectory(probes/tiers)
@@ -21,7 +33,7 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
 string(STRIP "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" build_flags)
 foreach(tier IN LISTS lanewise_tiers)
   set(options "$<TARGET_PROPERTY:lanewise_${tier},COMPILE_OPTIONS>")
-  string(APPEND build_flags "; ${tier}: $<JOIN:$<FILTER:${options},INCLUDE,^-[fmO]>, >")
+  string(APPEND build_flags "; ${tier}: $<JOIN:$<FILTER:${options},INCLUDE,^(/clang:)?-[fmO]>, >")
 endforeach()
 
 # The program carries the scores of the reference files.
@@ -62,14 +74,20 @@ target_link_libraries(lanewise-bench PRIVATE lanewise-sweep)
 
 if(LANEWISE_INSTALL)
   file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(lanewise-bench PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+  if(APPLE)
+    set_target_properties(lanewise-bench PROPERTIES INSTALL_RPATH @loader_path/${libraries})
+  else()
+    set_target_properties(lanewise-bench PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+  endif()
   install(TARGETS lanewise-bench)
 
   file(RELATIVE_PATH package_home ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lanewise)
   file(READ report.py launcher)
   string(REPLACE "PACKAGE_HOME = \".\"" "PACKAGE_HOME = \"${package_home}\"" launcher "${launcher}")
   file(CONFIGURE OUTPUT lanewise-report.py CONTENT "${launcher}" @ONLY)
-  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/lanewise-report.py TYPE BIN RENAME lanewise-report)
+  # Windows knows a script by its extension.
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/lanewise-report.py TYPE BIN
+          RENAME lanewise-report$<$<PLATFORM_ID:Windows>:.py>)
   install(DIRECTORY lanewise_report DESTINATION ${CMAKE_INSTALL_DATADIR}/lanewise
           PATTERN __pycache__ EXCLUDE)
 endif()
@@ -79,24 +97,30 @@ if(PROJECT_IS_TOP_LEVEL)
                     USES_TERMINAL VERBATIM)
 endif()
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(LINUX AND NOT CMAKE_CROSSCOMPILING AND (lanewise_targets_x86_64 OR lanewise_targets_aarch64))
   add_subdirectory(targets EXCLUDE_FROM_ALL)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   set(release ${PROJECT_SOURCE_DIR}/tests/compatibility/0.1.0)
-  add_executable(lanewise-bench-tests)
-  lanewise_add_unit(lanewise-bench-tests bench_tests tests/*.cpp)
-  target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
-  lanewise_warnings(lanewise-bench-tests)
-  target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
-  add_test(NAME bench.parts COMMAND lanewise-bench-tests)
+  # Where the library's suite is left out, so is the test framework.
+  if(TARGET lanewise-test-support)
+    add_executable(lanewise-bench-tests)
+    lanewise_add_unit(lanewise-bench-tests bench_tests tests/*.cpp)
+    target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
+    lanewise_warnings(lanewise-bench-tests)
+    target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
+    add_test(NAME bench.parts COMMAND lanewise-bench-tests)
+    set_tests_properties(bench.parts PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
 
+  set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:lanewise-bench>)
   add_test(NAME bench.program
-           COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:lanewise-bench> -DRELEASE=${release}
-                   -DCONFIG=$<CONFIG>
+           COMMAND ${CMAKE_COMMAND} "-DBENCH=${command}" -DRELEASE=${release} -DCONFIG=$<CONFIG>
+                   -DSYSTEM=${CMAKE_SYSTEM_NAME} -DOPENMP=${LANEWISE_OPENMP}
+                   -DTHREADS=${lanewise_starts_threads}
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/program_test.cmake)
-  set_tests_properties(bench.parts bench.program PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(bench.program PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
   if(TARGET lanewise-peers)
     add_test(NAME bench.peers.build

@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "cases/workload.hpp"
+#include "common/team.hpp"
 
 namespace lanewise::bench {
 namespace {

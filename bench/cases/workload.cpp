@@ -5,10 +5,7 @@
 #include <cstring>
 #include <numeric>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
+#include "common/team.hpp"
 #include "lanewise/runtime.hpp"
 
 namespace lanewise::bench {
@@ -125,28 +122,6 @@ bool Workload::verify() const {
 void run_on(std::string_view tier, int threads) {
   set_isa(tier);
   set_max_threads(threads);
-}
-
-int machine_threads() {
-  // OpenMP may start fewer threads than it is asked for, so they are counted.
-  static const int started = [] {
-    int count = 0;
-#ifdef _OPENMP
-    omp_set_dynamic(0);
-#pragma omp parallel reduction(+ : count)
-#endif
-    ++count;
-    return count;
-  }();
-  return started;
-}
-
-void on_threads(int threads, const std::function<void(int)>& part) {
-  if (threads == 1) return part(0);
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(threads) schedule(static)
-#endif
-  for (int i = 0; i < threads; ++i) part(i);
 }
 
 Workload copy_workload(Inputs& inputs, DType dtype, Index elements, int threads) {

@@ -121,12 +121,6 @@ struct Workload {
 /// Selects the tier and the thread limit of the calls that follow. 0 threads is the default limit.
 void run_on(std::string_view tier, int threads);
 
-/// How many threads a call may use by default.
-int machine_threads();
-
-/// Calls `part(i)` for each `i` below `threads`, on a thread each: always the same one.
-void on_threads(int threads, const std::function<void(int)>& part);
-
 /// `memcpy` of `elements`, in equal parts on `threads` threads.
 Workload copy_workload(Inputs& inputs, DType dtype, Index elements, int threads);
 

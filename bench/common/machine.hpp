@@ -4,8 +4,12 @@
 #include <vector>
 
 #include "cases/array.hpp"
+#include "system/system.hpp"
 
 namespace lanewise::bench {
+
+/// Those that one core can use, from L1 outwards.
+std::vector<Cache> reported_caches();
 
 struct Machine {
   std::string cpu;
@@ -17,6 +21,8 @@ struct Machine {
   /// The tier that the library chose, and all that it has here.
   std::string tier;
   std::vector<std::string> tiers;
+  /// The size assumed for a cache beyond `caches`, or 0.
+  Index unreported_cache = 0;
 
   static Machine detect();
 

@@ -1,7 +1,7 @@
 #include "common/timer.hpp"
 
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -11,20 +11,12 @@ namespace {
 
 class Stopwatch {
  public:
-  explicit Stopwatch(clockid_t clock = CLOCK_MONOTONIC) : clock_(clock) {
-    clock_gettime(clock_, &start_);
-  }
-
-  double seconds() const {
-    timespec now{};
-    clock_gettime(clock_, &now);
-    return static_cast<double>(now.tv_sec - start_.tv_sec) +
-           1e-9 * static_cast<double>(now.tv_nsec - start_.tv_nsec);
-  }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:
-  clockid_t clock_;
-  timespec start_{};
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace
@@ -44,9 +36,9 @@ void Timer::sample() {
   contender_.select();
   if (calls_ > 1 || contender_.always_warm_up) contender_.run(1);
   contender_.before();
-  const Stopwatch cpu(CLOCK_THREAD_CPUTIME_ID);
+  const double cpu_start = contender_.cpu_clock();
   const double time = time_calls();
-  const double cpu_time = cpu.seconds() / calls_;
+  const double cpu_time = (contender_.cpu_clock() - cpu_start) / calls_;
   contender_.after();
   cpu_times_.push_back(cpu_time);
   times_.push_back(time);

@@ -18,6 +18,8 @@ struct Contender {
   /// Called just before and just after each sample, outside its time.
   std::function<void()> before = [] {};
   std::function<void()> after = [] {};
+  /// Reads the calling thread's CPU time in seconds, for which standard C++ has no clock.
+  std::function<double()> cpu_clock = [] { return 0.0; };
 };
 
 /// Takes samples of one contender. Every time that it gives is in seconds a call.
@@ -33,7 +35,7 @@ class Timer {
   double estimate() const { return estimate_; }
   /// One for each sample, by the wall clock.
   const std::vector<double>& times() const { return times_; }
-  /// The same by the CPU time of the calling thread.
+  /// The same by the contender's `cpu_clock`.
   const std::vector<double>& cpu_times() const { return cpu_times_; }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "common/command_line.hpp"
 #include "common/statistics.hpp"
+#include "common/team.hpp"
 #include "probes/tiers.hpp"
 
 namespace lanewise::bench {

@@ -38,6 +38,7 @@ bool counts_cycles() {
 
 Contender with_clock(Contender contender, std::vector<double>& hertz, const CycleCounter& counter) {
   const auto start = std::make_shared<std::optional<CycleCount>>();
+  contender.cpu_clock = thread_cpu_seconds;
   contender.before = [start, counter] { *start = counter(); };
   contender.after = [start, counter, &hertz] {
     const double counted = clock_between(*start, counter());

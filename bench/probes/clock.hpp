@@ -16,6 +16,7 @@ using CycleCounter = std::function<std::optional<CycleCount>()>;
 
 /// The same contender, which adds the calling core's clock to `hertz` at each sample. Without a
 /// counter it times a chain of additions straight after the sample, before the clock can recover.
+/// Its samples also get their CPU times.
 Contender with_clock(Contender contender, std::vector<double>& hertz,
                      const CycleCounter& counter = count_cycles);
 

@@ -4,8 +4,8 @@
 #include <thread>
 #include <utility>
 
-#include "cases/workload.hpp"
 #include "common/statistics.hpp"
+#include "common/team.hpp"
 #include "probes/tiers/tier.hpp"
 
 namespace lanewise::bench {
@@ -14,14 +14,15 @@ namespace {
 constexpr std::size_t readings_per_update = 64;
 
 double width_of_own_core() {
-  const auto seconds_of = [](void (*run)(Index)) {
+  const auto seconds_of = [](void (*run)(Index), Index count) {
     const auto start = std::chrono::steady_clock::now();
-    run(1 << 15);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    run(count);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / count;
   };
   std::vector<double> widths(5);
   for (double& width : widths) {
-    width = seconds_of(scalar::add_in_turn) / seconds_of(scalar::do_nothing);
+    // Fewer NOPs would last only a few ticks of Windows's clock.
+    width = seconds_of(scalar::add_in_turn, 1 << 15) / seconds_of(scalar::do_nothing, 1 << 17);
   }
   return median(widths);
 }

@@ -81,6 +81,11 @@ std::vector<Record> records_of(const Measurement& one, Index row_index, const Ma
   return records;
 }
 
+/// Google Benchmark copies the name of the host in whatever encoding the system has.
+std::string as_utf8(const std::string& text) {
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
 /// The context and the records, as Google Benchmark itself writes them.
 Json standard_part(const Results& results, const Machine& machine, int repetitions) {
   std::stringstream text;
@@ -93,7 +98,16 @@ Json standard_part(const Results& results, const Machine& machine, int repetitio
     reporter.ReportRuns(records_of(one, row_index++, machine, repetitions));
   }
   reporter.Finalize();
-  return Json::parse(text.str());
+  return Json::parse(as_utf8(text.str()));
+}
+
+Json cache_list() {
+  Json list = Json::array();
+  for (const Cache& one : reported_caches()) {
+    list.push_back(
+        {{"type", one.type}, {"level", one.level}, {"size", one.bytes}, {"num_sharing", one.cpus}});
+  }
+  return list;
 }
 
 Json latency_list(const std::vector<Latency>& latencies) {
@@ -162,6 +176,7 @@ void write_json(std::ostream& out, const Results& results, const Machine& machin
       {"cpus", list_of(placement.cpus)},
       {"pinned", placement.is_pinned ? "yes" : "no"},
       {"cores", count(here.cores)},
+      {"efficiency_cores", here.efficiency_cores ? std::to_string(*here.efficiency_cores) : ""},
       {"smt", here.smt},
       {"numa_nodes", count(here.numa_nodes)},
       {"huge_pages", here.huge_pages},
@@ -173,6 +188,7 @@ void write_json(std::ostream& out, const Results& results, const Machine& machin
       {"other_programs", figure(100 * results.interference.other_programs, 1) + '%'},
   };
   Json file = standard_part(results, machine, method.repetitions);
+  file["context"]["caches"] = cache_list();
   for (const auto& [key, value] : context) {
     file["context"]["lanewise_" + key] = value.empty() ? "unknown" : value;
   }

@@ -11,6 +11,7 @@
 #include "sweep/json.hpp"
 #include "sweep/progress.hpp"
 #include "sweep/tables.hpp"
+#include "system/system.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -25,7 +26,7 @@ machine's own ceilings, latencies and instructions. Then it scores the processor
   --out FILE             write everything as Google Benchmark's JSON, for lanewise-report
   --filter REGEX         run only the preset's rows that match, and print each of them
   --list                 print the rows' names and run nothing
-  --cpus LIST            pin one thread to each of these CPUs, such as 0,4-7
+  --cpus LIST            pin one thread to each of these CPUs, such as 0,4-7 (not on macOS)
   --max-size SIZE        the largest working set, such as 64MiB
   --repetitions N        of each row: 5 in the short preset and 9 in the full one
   --seed N               of the inputs
@@ -58,7 +59,7 @@ int compare_files(const CommandLine& options) {
 /// Keeps what the file holds unless `mode` says otherwise.
 void write_file(const std::string& path, std::ios::openmode mode,
                 const std::function<void(std::ostream&)>& write) {
-  std::ofstream file(path, mode);
+  std::ofstream file(path_of(path), mode | std::ios::binary);
   if (file) write(file);
   file.close();
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
@@ -94,9 +95,9 @@ int run(const CommandLine& options) {
   // Fail early if it cannot be written, but keep an earlier result until there is a new one.
   const std::string path = options.text("out");
   if (options.has("out")) {
-    const bool is_new = !std::filesystem::exists(std::filesystem::symlink_status(path));
+    const bool is_new = !std::filesystem::exists(std::filesystem::symlink_status(path_of(path)));
     write_file(path, std::ios::app, [](std::ostream&) {});
-    if (is_new) std::filesystem::remove(path);
+    if (is_new) std::filesystem::remove(path_of(path));
   }
 
   stop_gently_on_signals();

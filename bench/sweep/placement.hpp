@@ -3,7 +3,6 @@
 #pragma once
 
 #include <chrono>
-#include <ctime>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,8 +22,9 @@ struct Placement {
   /// Also true if OpenMP's own variables did it.
   bool is_pinned = false;
   Conditions conditions{};
-  /// Those of `--cpus` for which OpenMP starts no thread.
+  /// Those of `--cpus` that get no thread.
   std::vector<int> idle_cpus{};
+  bool can_pin = system_pins_threads;
 
   /// `list` is the value of `--cpus`. Lowers `machine.threads` to its length.
   static Placement choose(const std::optional<std::string>& list, Machine& machine);
@@ -52,7 +52,7 @@ class InterferenceMeter {
  private:
   std::vector<int> cpus_;
   CpuTimes times_;
-  std::clock_t own_ = std::clock();
+  double own_ = process_cpu_seconds();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

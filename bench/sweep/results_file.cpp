@@ -12,6 +12,7 @@
 #include "build_info.hpp"
 #include "sweep/json.hpp"
 #include "sweep/profiles.hpp"
+#include "system/system.hpp"
 
 namespace lanewise::bench {
 namespace {
@@ -105,8 +106,8 @@ SavedRun parse_run(const std::string& name, const std::string& text) {
 }
 
 SavedRun read_run(const std::string& path) {
-  if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder");
-  const std::ifstream file(path, std::ios::binary);
+  if (std::filesystem::is_directory(path_of(path))) throw std::runtime_error(path + " is a folder");
+  const std::ifstream file(path_of(path), std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   std::ostringstream text;
   text << file.rdbuf();

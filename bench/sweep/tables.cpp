@@ -251,6 +251,7 @@ void print_machine(const Machine& machine, const Placement& placement, std::ostr
   out << "lanewise " << LANEWISE_VERSION << " on " << machine.cpu << '\n'
       << "Threads: " << machine.threads << (placement.is_pinned ? ", pinned to " : ", free on ")
       << "CPUs " << list_of(placement.cpus)
+      << (placement.can_pin ? "" : ", as this system cannot pin them")
       << ". Caches: " << (caches.empty() ? "unknown" : joined(caches, ", "))
       << ". Tier chosen: " << machine.tier << ", of " << joined(machine.tiers, ", ") << ".\n"
       << std::flush;

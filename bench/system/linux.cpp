@@ -1,6 +1,6 @@
-#include <linux/perf_event.h>
+#ifdef __linux__
+
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,12 +10,17 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <new>
 #include <set>
 #include <sstream>
 
 #include "common/command_line.hpp"
 #include "system/system.hpp"
+
+// With musl, the kernel's headers are a package of their own.
+#if __has_include(<linux/perf_event.h>)
+#include <linux/perf_event.h>
+#define LANEWISE_HAS_PERF_EVENTS
+#endif
 
 namespace lanewise::bench {
 namespace {
@@ -56,6 +61,14 @@ int nodes_among(const std::vector<int>& cpus, const std::string& root) {
     count += std::find_first_of(its.begin(), its.end(), cpus.begin(), cpus.end()) != its.end();
   }
   return count;
+}
+
+/// Only Intel's hybrid processors have this list.
+std::optional<int> efficiency_cores_among(const std::vector<int>& cpus, const std::string& root) {
+  std::vector<int> slow = cpus_in(first_line(root + "/sys/devices/cpu_atom/cpus"));
+  if (slow.empty()) return {};
+  std::erase_if(slow, [&](int cpu) { return std::ranges::count(cpus, cpu) == 0; });
+  return static_cast<int>(values_among(slow, root, "/topology/thread_siblings_list").size());
 }
 
 /// The file lists every choice, with the one in force in brackets.
@@ -103,6 +116,7 @@ double cpu_quota(const std::string& root) {
 
 /// Negative if the system refuses.
 int open_cycle_counter() {
+#ifdef LANEWISE_HAS_PERF_EVENTS
   perf_event_attr event{};
   event.size = sizeof(event);
   event.type = PERF_TYPE_HARDWARE;
@@ -112,35 +126,31 @@ int open_cycle_counter() {
   event.exclude_kernel = 1;
   event.exclude_hv = 1;
   return static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+#else
+  return -1;
+#endif
 }
 
 }  // namespace
 
-// Hypervisors often give all generations one name, and Arm has none, so the numbers go with it.
+// Hypervisors often give all generations one name, and Arm and RISC-V have none, so the numbers
+// go with it.
 std::string cpu_name() {
   if (const std::string family = cpuinfo("cpu family"); !family.empty()) {
     return cpuinfo("model name") + " (family " + family + ", model " + cpuinfo("model") + ")";
   }
   utsname system{};
   uname(&system);
+  if (const std::string vendor = cpuinfo("mvendorid"); !vendor.empty()) {
+    return system.machine + (" (vendor " + vendor + ", architecture " + cpuinfo("marchid") + ")");
+  }
   const std::string part = cpuinfo("CPU part");
   if (part.empty()) return system.machine;
   return system.machine + (" (implementer " + cpuinfo("CPU implementer") + ", part " + part + ")");
 }
 
-std::int64_t memory_bytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
-
-// `malloc` may hand back pages that another thread has touched.
-Pages fresh_pages(std::int64_t bytes, bool prefer_huge) {
-  constexpr std::uintptr_t huge_page = 2 << 20;
-  const std::size_t length = bytes + (prefer_huge ? 2 * huge_page : 0);
-  void* const start =
-      mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  if (prefer_huge) madvise(start, length, MADV_HUGEPAGE);
-  const std::size_t skip = prefer_huge ? -reinterpret_cast<std::uintptr_t>(start) % huge_page : 0;
-  return {static_cast<std::byte*>(start) + skip, [=](std::byte*) { munmap(start, length); }};
-}
+std::vector<Cache> caches_of_fastest_cores() { return {}; }
+std::int64_t unreported_cache_bytes() { return 0; }
 
 std::vector<int> allowed_cpus() {
   cpu_set_t set{};
@@ -174,6 +184,7 @@ Conditions conditions_of(const std::vector<int>& cpus, const std::string& root) 
       .huge_pages = chosen_in(first_line(root + "/sys/kernel/mm/transparent_hugepage/enabled")),
       .hypervisor = hypervisor(root),
       .cpu_quota = cpu_quota(root),
+      .efficiency_cores = efficiency_cores_among(cpus, root),
   };
 }
 
@@ -201,6 +212,6 @@ std::optional<CycleCount> count_cycles() {
   return CycleCount{static_cast<double>(values[0]), 1e-9 * static_cast<double>(values[1])};
 }
 
-bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
-
 }  // namespace lanewise::bench
+
+#endif

@@ -1,10 +1,11 @@
 // All that the benchmarks ask of the operating system. A system that cannot answer leaves the
-// defaults.
+// defaults. windows.cpp defines it, and so does posix.cpp with linux.cpp or macos.cpp.
 
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,21 @@ std::string cpu_name();
 
 std::int64_t memory_bytes();
 
+struct Cache {
+  /// "Data", "Instruction" or "Unified".
+  std::string type;
+  int level;
+  std::int64_t bytes;
+  /// How many CPUs share it.
+  int cpus;
+};
+
+/// Empty unless Google Benchmark would describe slower cores than those that run the rows.
+std::vector<Cache> caches_of_fastest_cores();
+
+/// The size to assume for a cache that lies beyond those that the system reports, or 0 for none.
+std::int64_t unreported_cache_bytes();
+
 using Pages = std::shared_ptr<std::byte>;
 
 /// Zeroed pages that no thread has touched yet. Throws `bad_alloc`.
@@ -23,6 +39,12 @@ Pages fresh_pages(std::int64_t bytes, bool prefer_huge = false);
 
 /// The CPUs that the calling thread may run on.
 std::vector<int> allowed_cpus();
+
+#ifdef __APPLE__
+inline constexpr bool system_pins_threads = false;
+#else
+inline constexpr bool system_pins_threads = true;
+#endif
 
 /// Keeps the calling thread on these CPUs. Returns false if the system refuses.
 bool keep_on(const std::vector<int>& cpus);
@@ -41,9 +63,11 @@ struct Conditions {
   std::string hypervisor{};
   /// How many CPUs' worth of time the process may take, or 0 for no limit.
   double cpu_quota = 0;
+  /// Those of `cores` that are of a slower kind than the machine's fastest.
+  std::optional<int> efficiency_cores{};
 };
 
-/// `root` is put before each path that is read.
+/// On Linux, `root` is put before each path that is read.
 Conditions conditions_of(const std::vector<int>& cpus, const std::string& root = "");
 
 /// Seconds so far, summed over some CPUs.
@@ -55,6 +79,10 @@ struct CpuTimes {
 
 CpuTimes cpu_times_of(const std::vector<int>& cpus, const std::string& root = "");
 
+/// The CPU time so far of the calling thread, and of all the threads.
+double thread_cpu_seconds();
+double process_cpu_seconds();
+
 struct CycleCount {
   double cycles;
   /// For how long the counter has run.
@@ -65,5 +93,8 @@ struct CycleCount {
 std::optional<CycleCount> count_cycles();
 
 bool errors_go_to_terminal();
+
+/// The file that a word of the command line names.
+std::filesystem::path path_of(const std::string& argument);
 
 }  // namespace lanewise::bench

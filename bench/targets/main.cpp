@@ -4,6 +4,7 @@
 
 #include "common/command_line.hpp"
 #include "common/statistics.hpp"
+#include "common/team.hpp"
 #include "lanewise/runtime.hpp"
 #include "targets/contest.hpp"
 #include "targets/scoreboard.hpp"

@@ -2,9 +2,10 @@
 
 #include <filesystem>
 #include <fstream>
+#include <stdexcept>
 
-#include "cases/workload.hpp"
 #include "common/command_line.hpp"
+#include "common/team.hpp"
 #include "support/catch.hpp"
 
 namespace lanewise::bench {
@@ -19,13 +20,23 @@ TEST_CASE("lists of CPUs are read and written as the kernel does") {
   }
 }
 
+#ifdef __APPLE__
+
+TEST_CASE("a list of CPUs is refused where threads cannot be pinned") {
+  Machine machine = Machine::detect();
+  CHECK_THROWS_AS(Placement::choose("0", machine), std::invalid_argument);
+  CHECK_FALSE(Placement::choose({}, machine).can_pin);
+}
+
+#else
+
 TEST_CASE("each thread is pinned to its CPU of the list") {
   const std::vector<int> allowed = allowed_cpus();
   const std::vector<int> backwards(allowed.rbegin(), allowed.rend());
   Machine machine = Machine::detect();
   const Placement placement = Placement::choose(list_of(backwards), machine);
   placement.start_team(machine.threads);
-  std::vector<std::vector<int>> of_thread(machine.threads);
+  std::vector<std::vector<int> > of_thread(machine.threads);
   on_threads(machine.threads, [&](int thread) {
     of_thread[thread] = allowed_cpus();
     keep_on(allowed);
@@ -44,6 +55,8 @@ TEST_CASE("a CPU of the list that gets no thread is named in a warning") {
   CHECK((warnings.find(idle) != std::string::npos) == (allowed.size() > 1));
 }
 
+#endif
+
 #ifdef __linux__
 
 TEST_CASE("conditions are read from the files of Linux") {
@@ -61,6 +74,7 @@ TEST_CASE("conditions are read from the files of Linux") {
     write(folder + "/topology/thread_siblings_list", cpu % 2 == 0 ? "0,2" : "1,3");
     write(folder + "/cpufreq/scaling_governor", cpu == 3 ? "powersave" : "performance");
   }
+  write("/sys/devices/cpu_atom/cpus", "1,3");
   write("/sys/devices/system/cpu/smt/active", "1");
   write("/sys/devices/system/node/online", "0-1");
   write("/sys/devices/system/node/node0/cpulist", "0,2");
@@ -75,6 +89,8 @@ TEST_CASE("conditions are read from the files of Linux") {
   const Conditions siblings = conditions_of({0, 2}, root), apart = conditions_of({2, 3}, root);
   CHECK((siblings.cores == 1 && siblings.numa_nodes == 1));
   CHECK((apart.cores == 2 && apart.numa_nodes == 2));
+  CHECK(
+      (!unknown.efficiency_cores && siblings.efficiency_cores == 0 && apart.efficiency_cores == 1));
   CHECK(siblings.governor == "performance");
   CHECK(apart.governor == "performance powersave");
   CHECK(apart.smt == "on");
@@ -112,11 +128,24 @@ TEST_CASE("each thing that spoils a run gets its warning, and a quiet run gets n
   CHECK(warned({.last_caches = 4}).starts_with("The threads' last caches hold 128MiB"));
   CHECK(warned({.governor = "powersave"}).starts_with("The governor is 'powersave'"));
   CHECK(warned({.huge_pages = "never"}).starts_with("Huge pages are off"));
-  CHECK(warned({.cpu_quota = 1.5}).starts_with("The cgroup allows the time of 1.5 CPUs"));
+  CHECK(warned({.cpu_quota = 1.5}).starts_with("The quota allows the time of 1.5 CPUs"));
   CHECK(warned({}, {.stolen = 0.1}).starts_with("The hypervisor took 10%"));
   CHECK(warned({}, {.other_programs = 0.2}).starts_with("Other programs took 20%"));
   CHECK(warned({}, {.shared_core = 0.3}).ends_with("during 30% of the samples."));
   CHECK(warned({}, {}, 4 * mib).find("32MiB, but latency shows 4MiB") != std::string::npos);
+}
+
+TEST_CASE("the advice on efficiency cores fits what the system can do") {
+  const auto warned = [](int threads, bool can_pin) {
+    const Machine machine{"hybrid", {}, 64 * kib * mib, threads, "scalar", {"scalar"}};
+    const Placement placement{.conditions = {.cores = 8, .efficiency_cores = 2},
+                              .can_pin = can_pin};
+    return joined(warnings_for(machine, placement, {}, {}, 0), "\n");
+  };
+  CHECK(warned(8, true).starts_with("2 of the 8 cores are efficiency cores"));
+  CHECK(warned(8, true).ends_with("--cpus can name the others."));
+  CHECK(warned(8, false).find("OMP_NUM_THREADS=6") != std::string::npos);
+  CHECK(warned(6, false).empty());
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 # Runs lanewise-bench as a user would:
-# cmake -DBENCH=<program> -DRELEASE=<tests/compatibility/0.1.0> -P program_test.cmake
+# cmake -DBENCH=<command, as a list> -DRELEASE=<tests/compatibility/0.1.0> -P program_test.cmake
+# CONFIG and SYSTEM describe the build. THREADS says whether it has threads, and OPENMP whose.
+cmake_minimum_required(VERSION 3.25)
 
 function(expect status pattern)
   execute_process(COMMAND ${BENCH} ${ARGN}
@@ -79,11 +81,27 @@ expect(0 "\n16KiB +[0-9]" --filter latency --max-size 16KiB --repetitions 2)
 
 string(JSON cpus GET "${json}" context lanewise_cpus)
 string(REGEX MATCH "[0-9]+$" cpu "${cpus}")
-expect(0 "Threads: 1, pinned to CPUs ${cpu}\\." --cpus ${cpu} --filter /add --repetitions 2)
-expect(2 "--cpus is '1-'; it needs a list" --cpus 1-)
-expect(2 "names CPU ${cpu} twice" --cpus ${cpu},${cpu})
-expect(2 "cannot run on CPU 9999" --cpus 9999)
-set(ENV{OMP_THREAD_LIMIT} 1)
+if(SYSTEM STREQUAL Darwin)
+  expect(2 "this system cannot pin threads" --cpus ${cpu})
+  expect(0 "as this system cannot pin them" --filter /add --repetitions 2)
+else()
+  expect(0 "Threads: 1, pinned to CPUs ${cpu}\\." --cpus ${cpu} --filter /add --repetitions 2)
+  expect(2 "--cpus is '1-'; it needs a list" --cpus 1-)
+  expect(2 "names CPU ${cpu} twice" --cpus ${cpu},${cpu})
+  expect(2 "cannot run on CPU 9999" --cpus 9999)
+endif()
+
+set(ENV{OMP_NUM_THREADS} 2)
+if(THREADS)
+  set(row "reverse/f32/size:4MiB/isa:[a-z0-9]+/threads:2")
+  expect(0 "Threads: 2,.*\n${row} +[A-Za-z0-9]+ +[0-9].*\nceiling/size:4MiB/[^ ]+/threads:2 +[0-9]"
+         --filter "^${row}$" --max-size 4MiB --repetitions 2)
+endif()
+if(OPENMP)
+  set(ENV{OMP_THREAD_LIMIT} 1)
+elseif(THREADS)
+  set(ENV{OMP_NUM_THREADS} 1)
+endif()
 expect(0 "Threads: 1," --filter /add --repetitions 2)
 
 expect(2 "--preset is 'long'; it needs short or full" --preset long)
@@ -92,7 +110,7 @@ expect(2 "--repetitions is '1'; it needs a whole number from 2" --repetitions 1)
 expect(2 "not a regular expression" --filter "*")
 expect(2 "no row of the short preset matches 'sort'" --filter sort)
 expect(2 "cannot write no/such/folder.json" --out no/such/folder.json)
-if(EXISTS /dev/full)
+if(SYSTEM STREQUAL Linux AND EXISTS /dev/full)
   expect(2 "\nprobe/scalar/add .*cannot write /dev/full" --filter /add --out /dev/full)
 endif()
 expect(0 "^probe/scalar/add\n$" --f /add --list)

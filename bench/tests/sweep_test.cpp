@@ -128,6 +128,10 @@ TEST_CASE("working sets are labelled, and end past four times the last cache") {
   Machine small = server;
   small.memory = 2 * kib * mib;
   CHECK(small.largest_working_set() == 256 * mib);
+  Machine with_hidden_cache = server;
+  with_hidden_cache.caches = {128 * kib, 12 * mib};
+  with_hidden_cache.unreported_cache = 48 * mib;
+  CHECK(with_hidden_cache.largest_working_set() == 256 * mib);
 }
 
 TEST_CASE("rows keep their names, and the full preset holds the short one") {
@@ -302,7 +306,16 @@ TEST_CASE("a sample is long enough, and gives the time of one call") {
   CHECK(timer.estimate() * timer.calls_per_sample() >= 0.004);
   CHECK(timer.calls_per_sample() <= 4);
   CHECK(timer.times().at(0) >= 0.001);
-  CHECK(timer.cpu_times().at(0) < timer.times().at(0));
+}
+
+TEST_CASE("a sample's CPU time comes from the contender's clock") {
+  double seconds = 0;
+  Timer timer({.select = [] {},
+               .run = [&](Index calls) { seconds += 3 * calls; },
+               .cpu_clock = [&] { return seconds; }},
+              0);
+  timer.sample();
+  CHECK(timer.cpu_times() == std::vector{3.0});
 }
 
 TEST_CASE("each round samples every timer once, in a changing order") {

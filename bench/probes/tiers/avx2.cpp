@@ -41,8 +41,8 @@ constexpr Probe avx2_probes[] = {
         },
         masked, all_ones_if_set),
     plain_store<Ymm>("store"),
-    plain_store<Ymm, cache_line>("store_across_line"),
-    plain_store<Ymm, page>("store_across_page"),
+    plain_store<Ymm, hardware_line>("store_across_line"),
+    plain_store<Ymm, hardware_page>("store_across_page"),
 };
 
 }  // namespace

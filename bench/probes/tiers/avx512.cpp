@@ -91,8 +91,8 @@ constexpr Probe avx512_probes[] = {
         [](std::byte* to, Zmm x, const auto& with) { _mm512_mask_storeu_epi8(to, with.mask, x); },
         masked),
     plain_store<Zmm>("store"),
-    plain_store<Zmm, cache_line>("store_across_line"),
-    plain_store<Zmm, page>("store_across_page"),
+    plain_store<Zmm, hardware_line>("store_across_line"),
+    plain_store<Zmm, hardware_page>("store_across_page"),
 };
 
 }  // namespace

@@ -79,8 +79,8 @@ constexpr Probe neon_probes[] = {
         },
         masked, all_ones_if_set),
     plain_store<Q>("store"),
-    plain_store<Q, cache_line>("store_across_line"),
-    plain_store<Q, page>("store_across_page"),
+    plain_store<Q, hardware_line>("store_across_line"),
+    plain_store<Q, hardware_page>("store_across_page"),
 };
 
 }  // namespace

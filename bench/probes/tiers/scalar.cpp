@@ -13,8 +13,8 @@ constexpr Probe scalar_probes[] = {
     in_register<Word, 64>(
         "load", [](Word x, const auto& with) -> Word { return with.data.table[x]; }, gathered),
     plain_store<Word>("store"),
-    plain_store<Word, cache_line>("store_across_line"),
-    plain_store<Word, page>("store_across_page"),
+    plain_store<Word, hardware_line>("store_across_line"),
+    plain_store<Word, hardware_page>("store_across_page"),
 };
 
 }  // namespace

@@ -144,7 +144,7 @@ template <class Value, int lane_bits, Index offset = 0, class Step>
 constexpr Probe to_memory(const char* name, Step /*step*/, LaneValues expected,
                           LaneValues control = unchanged) {
   // The memory has only one boundary between pages.
-  constexpr int places = offset > cache_line ? 1 : Probe::steps;
+  constexpr int places = offset > hardware_line ? 1 : Probe::steps;
   return {name,
           8 * sizeof(Value) / lane_bits,
           lane_bits,

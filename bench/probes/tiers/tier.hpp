@@ -40,8 +40,15 @@ struct BandwidthLoop {
   bool is_for_memory;
 };
 
+/// What the probes of stores cross. `cache_line` and `page` lay arrays out alike on all processors.
+#if defined(__APPLE__) && defined(__aarch64__)
+inline constexpr Index hardware_line = 128, hardware_page = 16 * kib;
+#else
+inline constexpr Index hardware_line = cache_line, hardware_page = page;
+#endif
+
 /// The operands of a probe. They come from memory, so that no compiler can fold them.
-struct alignas(page) ProbeData {
+struct alignas(hardware_page) ProbeData {
   /// About half of any 8, 16, 32 or 64 low bits are set.
   static constexpr std::uint64_t set_lanes = 0xB5A6'93C9'6D2E'D4A6;
   static constexpr std::uint32_t table_size = 256;
@@ -49,7 +56,7 @@ struct alignas(page) ProbeData {
   static constexpr std::uint32_t table_entry(std::uint64_t i) { return (5 * i + 1) % table_size; }
 
   /// For stores. It starts as zeros.
-  std::byte memory[2 * page];
+  std::byte memory[2 * hardware_page];
   /// Lane i of these two holds `first_value(i)` and the probe's `control(i)`.
   std::byte input[cache_line];
   std::byte control[cache_line];

@@ -8,6 +8,7 @@
 
 #include "common/lines.hpp"
 #include "common/pages.hpp"
+#include "common/team.hpp"
 #include "targets/rivals/rivals.hpp"
 
 namespace lanewise::bench::LANEWISE_BUILD {
