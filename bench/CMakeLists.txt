@@ -6,7 +6,13 @@ elseif(NOT (LINUX OR APPLE OR WIN32))
                       "${CMAKE_SYSTEM_NAME}. Pass -DLANEWISE_BENCH=OFF.")
 endif()
 
-lanewise_require(benchmark)
+if(NOT TARGET benchmark::benchmark)
+  lanewise_require(benchmark)
+  if(TARGET benchmark)
+    # Its sources are built with -pedantic-errors, under which the newest Clang refuses them.
+    lanewise_gnu_options(benchmark PRIVATE -w)
+  endif()
+endif()
 lanewise_require(nlohmann_json)
 
 # What both programs share: the list of cases, the timer and the command line.
