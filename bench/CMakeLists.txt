@@ -109,16 +109,13 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   set(release ${PROJECT_SOURCE_DIR}/tests/compatibility/0.1.0)
-  # Where the library's suite is left out, so is the test framework.
-  if(TARGET lanewise-test-support)
-    add_executable(lanewise-bench-tests)
-    lanewise_add_unit(lanewise-bench-tests bench_tests tests/*.cpp)
-    target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
-    lanewise_warnings(lanewise-bench-tests)
-    target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
-    add_test(NAME bench.parts COMMAND lanewise-bench-tests)
-    set_tests_properties(bench.parts PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
-  endif()
+  add_executable(lanewise-bench-tests)
+  lanewise_add_unit(lanewise-bench-tests bench_tests tests/*.cpp)
+  target_compile_definitions(lanewise-bench-tests PRIVATE LANEWISE_RELEASE="${release}")
+  lanewise_warnings(lanewise-bench-tests)
+  target_link_libraries(lanewise-bench-tests PRIVATE lanewise-sweep lanewise-test-support)
+  add_test(NAME bench.parts COMMAND lanewise-bench-tests)
+  set_tests_properties(bench.parts PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
   set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:lanewise-bench>)
   add_test(NAME bench.program

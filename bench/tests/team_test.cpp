@@ -19,10 +19,12 @@ std::vector<std::thread::id> threads_of_parts(int parts) {
 }
 
 TEST_CASE("each part has a thread of its own, and keeps it") {
-  const std::vector<std::thread::id> first = threads_of_parts(4);
+  // Earlier calls of the library may have started all of its threads.
+  const int parts = std::max(4, machine_threads());
+  const std::vector<std::thread::id> first = threads_of_parts(parts);
   CHECK(first[0] == std::this_thread::get_id());
-  CHECK(std::set(first.begin(), first.end()).size() == 4);
-  for (int again = 0; again < 20; ++again) CHECK(threads_of_parts(4) == first);
+  CHECK(std::set(first.begin(), first.end()).size() == first.size());
+  for (int again = 0; again < 20; ++again) CHECK(threads_of_parts(parts) == first);
   CHECK(std::ranges::count(threads_of_parts(2), std::thread::id{}) == 0);
 }
 
