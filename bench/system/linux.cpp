@@ -14,6 +14,7 @@
 #include <sstream>
 
 #include "common/command_line.hpp"
+#include "platform/linux.hpp"
 #include "system/system.hpp"
 
 // With musl, the kernel's headers are a package of their own.
@@ -86,34 +87,6 @@ std::string hypervisor(const std::string& root) {
   return (' ' + flags + ' ').find(" hypervisor ") == std::string::npos ? "no" : "yes";
 }
 
-/// 0 if this group sets none. Version 1 writes that as -1, and version 2 as "max".
-double quota_of_group(const std::string& folder) {
-  std::istringstream limit(first_line(folder + "/cpu.max") +
-                           first_line(folder + "/cpu.cfs_quota_us") + ' ' +
-                           first_line(folder + "/cpu.cfs_period_us"));
-  double quota = 0, period = 0;
-  return limit >> quota >> period && quota > 0 && period > 0 ? quota / period : 0;
-}
-
-/// The least quota of the process's groups and all their ancestors.
-double cpu_quota(const std::string& root) {
-  double least = 0;
-  std::ifstream groups(root + "/proc/self/cgroup");
-  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
-                                          std::getline(groups, controllers, ':') &&
-                                          std::getline(groups, path);) {
-    const bool is_version_2 = controllers.empty();
-    if (!is_version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
-    const std::string mount = root + (is_version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
-    for (std::filesystem::path group = path;; group = group.parent_path()) {
-      const double quota = quota_of_group(mount + group.string());
-      if (quota > 0 && (least == 0 || quota < least)) least = quota;
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return least;
-}
-
 /// Negative if the system refuses.
 int open_cycle_counter() {
 #ifdef LANEWISE_HAS_PERF_EVENTS
@@ -183,7 +156,7 @@ Conditions conditions_of(const std::vector<int>& cpus, const std::string& root) 
       .smt = smt.empty() ? "" : (smt == "1" ? "on" : "off"),
       .huge_pages = chosen_in(first_line(root + "/sys/kernel/mm/transparent_hugepage/enabled")),
       .hypervisor = hypervisor(root),
-      .cpu_quota = cpu_quota(root),
+      .cpu_quota = detail::cgroup_cpu_quota(root.c_str()),
       .efficiency_cores = efficiency_cores_among(cpus, root),
   };
 }

@@ -15,6 +15,7 @@
 #include <map>
 #include <new>
 
+#include "platform/system.hpp"
 #include "system/system.hpp"
 
 namespace lanewise::bench {
@@ -84,20 +85,6 @@ void add_cores(Conditions& conditions, const std::vector<int>& cpus) {
   if (conditions.cores == 0) return;
   conditions.smt = has_smt ? "on" : "off";
   conditions.efficiency_cores = conditions.cores - cores_by_class[fastest];
-}
-
-/// A container is a job, whose rate is in ten-thousandths of the whole machine.
-double job_quota() {
-  // These are from JOBOBJECT_CPU_RATE_CONTROL_INFORMATION, which older headers of MinGW lack.
-  constexpr auto cpu_rate_control = static_cast<JOBOBJECTINFOCLASS>(15);
-  constexpr DWORD enable_and_hard_cap = 0x1 | 0x4;
-  struct {
-    DWORD control_flags;
-    DWORD cpu_rate;
-  } job{};
-  QueryInformationJobObject(nullptr, cpu_rate_control, &job, sizeof(job), nullptr);
-  if ((job.control_flags & enable_and_hard_cap) != enable_and_hard_cap) return 0;
-  return 1e-4 * job.cpu_rate * GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
 /// Of a counter with a rate of its own, while this thread has run. 0 if the system has none.
@@ -171,7 +158,7 @@ bool keep_on(const std::vector<int>& cpus) {
 
 // A hypervisor stays unknown: Windows often runs on its own, and then looks like a guest.
 Conditions conditions_of(const std::vector<int>& cpus, const std::string& /*root*/) {
-  Conditions conditions{.huge_pages = "never", .cpu_quota = job_quota()};
+  Conditions conditions{.huge_pages = "never", .cpu_quota = detail::cpu_quota()};
   add_cores(conditions, cpus);
   for_each_part(RelationNumaNode, [&](const ProcessorPart& part) {
     conditions.numa_nodes += holds_any(part.NumaNode.GroupMask, cpus);

@@ -20,7 +20,7 @@ LANEWISE_API std::span<const std::string_view> available_isas();
 LANEWISE_API void set_isa(std::string_view name);
 
 /// Sets how many threads a call may use. 0 restores the default, which follows
-/// `OMP_NUM_THREADS`, the affinity mask and a container's CPU quota.
+/// the affinity mask and a container's CPU quota or, except on a host's pool, `OMP_NUM_THREADS`.
 LANEWISE_API void set_max_threads(int count);
 
 /// A host's thread pool. It runs `task(data, i)` once for each `i` in [0, n), in any order and on

@@ -2,12 +2,15 @@
 
 #include "platform/linux.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -35,20 +38,21 @@ FileText read_text(const char* root, const char* folder, std::string_view subfol
 /// 0 for "max", and for anything else that is not a number.
 std::int64_t leading_number(const char* text) { return std::strtoll(text, nullptr, 10); }
 
-constexpr std::int64_t unlimited = INT_MAX;
+constexpr double unlimited = INT_MAX;
 
-std::int64_t as_cpus(std::int64_t quota, std::int64_t period) {
-  return quota > 0 && period > 0 ? (quota - 1) / period + 1 : unlimited;
+double as_cpus(std::int64_t quota, std::int64_t period) {
+  return quota > 0 && period > 0 ? static_cast<double>(quota) / static_cast<double>(period)
+                                 : unlimited;
 }
 
-std::int64_t version_1_quota(const char* root, std::string_view group) {
+double version_1_quota(const char* root, std::string_view group) {
   const auto number = [&](const char* file) {
     return leading_number(read_text(root, "/sys/fs/cgroup/cpu", group, file).data());
   };
   return as_cpus(number("/cpu.cfs_quota_us"), number("/cpu.cfs_period_us"));
 }
 
-std::int64_t version_2_quota(const char* root, std::string_view group) {
+double version_2_quota(const char* root, std::string_view group) {
   const FileText text = read_text(root, "/sys/fs/cgroup", group, "/cpu.max");
   const char* const period = std::strchr(text.data(), ' ');
   return as_cpus(leading_number(text.data()), period != nullptr ? leading_number(period) : 0);
@@ -70,8 +74,8 @@ bool lists_cpu(std::string_view controllers) {
 
 }  // namespace
 
-int cgroup_cpu_quota(const char* root) {
-  std::int64_t least = unlimited;
+double cgroup_cpu_quota(const char* root) {
+  double least = unlimited;
   const FileText groups = read_text(root, "/proc/self/cgroup");
   // Each line is "number:controllers:group". Version 2 names no controllers.
   for (std::string_view lines = groups.data(); !lines.empty();) {
@@ -86,7 +90,7 @@ int cgroup_cpu_quota(const char* root) {
       least = std::min(least, quota_of(root, group));
     least = std::min(least, quota_of(root, ""));
   }
-  return least == unlimited ? 0 : static_cast<int>(least);
+  return least == unlimited ? 0 : least;
 }
 
 std::int64_t sysfs_level_3_bytes(const char* root) {
@@ -104,6 +108,29 @@ bool proc_says_forked() {
   return name_end != nullptr &&
          std::sscanf(name_end, ") %*s %*s %*s %*s %*s %*s %u", &flags) == 1 &&
          (flags & forked_without_exec) != 0;
+}
+
+cpu_set_t affinity_of_all_threads() {
+  cpu_set_t all{};
+  sched_getaffinity(0, sizeof all, &all);
+  const int folder = open("/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return all;
+  // `readdir` would allocate.
+  alignas(dirent) std::array<char, 4096> entries;
+  while (true) {
+    const long bytes = syscall(SYS_getdents64, folder, entries.data(), entries.size());
+    if (bytes <= 0) break;
+    for (long at = 0; at < bytes;) {
+      const auto thread = leading_number(&entries[at + offsetof(dirent, d_name)]);
+      if (cpu_set_t its; sched_getaffinity(static_cast<pid_t>(thread), sizeof its, &its) == 0)
+        CPU_OR(&all, &all, &its);
+      std::uint16_t length = 0;
+      std::memcpy(&length, &entries[at + offsetof(dirent, d_reclen)], sizeof length);
+      at += length;
+    }
+  }
+  close(folder);
+  return all;
 }
 
 }  // namespace lanewise::detail

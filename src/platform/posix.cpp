@@ -7,15 +7,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
 
-#include "platform/linux.hpp"
 #include "platform/system.hpp"
 
-#ifdef __APPLE__
+#ifdef __linux__
+#include "platform/linux.hpp"
+#elif defined(__APPLE__)
 #include <sys/sysctl.h>
 #endif
 
@@ -26,13 +26,21 @@ int online_cpus() { return std::max(1, static_cast<int>(std::thread::hardware_co
 
 #ifdef __linux__
 
-/// The mask of the first thread, since a host may have pinned the calling one to a single CPU.
-bool get_process_affinity(cpu_set_t& cpus) {
-  return sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0;
+/// The mask of the first thread, which is the one that `taskset` shows and sets.
+cpu_set_t process_affinity() {
+  cpu_set_t cpus{};
+  sched_getaffinity(getpid(), sizeof cpus, &cpus);
+  return cpus;
+}
+
+/// An empty set means that the machine has more CPUs than a set holds.
+int count_of(const cpu_set_t& cpus) {
+  return CPU_COUNT(&cpus) > 0 ? CPU_COUNT(&cpus) : online_cpus();
 }
 
 void take_process_affinity() {
-  if (cpu_set_t cpus; get_process_affinity(cpus)) sched_setaffinity(0, sizeof cpus, &cpus);
+  const cpu_set_t cpus = process_affinity();
+  sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 #else
@@ -41,28 +49,9 @@ void take_process_affinity() {}
 
 #endif
 
-/// A loader does not unload a library while a thread still has to run one of its destructors.
-void keep_library_loaded() {
-  struct Anchor {
-    ~Anchor() { is_held = false; }
-    volatile bool is_held = false;
-  };
-  thread_local Anchor anchor;
-  anchor.is_held = true;
-}
-
-struct WorkerStart {
-  void (*body)();
-  std::atomic<bool> is_done = false;
-};
-
-void* run_worker(void* argument) {
-  auto& start = *static_cast<WorkerStart*>(argument);
-  void (*const body)() = start.body;
+void* run_worker(void* body) {
   take_process_affinity();
-  keep_library_loaded();
-  start.is_done = true;
-  body();
+  reinterpret_cast<void (*)()>(body)();
   return nullptr;
 }
 
@@ -77,12 +66,9 @@ std::int64_t last_level_cache_bytes() {
   return sysfs_level_3_bytes();
 }
 
-int allowed_cpus() {
-  cpu_set_t cpus;
-  return get_process_affinity(cpus) ? CPU_COUNT(&cpus) : online_cpus();
-}
-
-int cpu_quota() { return cgroup_cpu_quota(); }
+int allowed_cpus() { return count_of(process_affinity()); }
+int cpus_of_all_threads() { return count_of(affinity_of_all_threads()); }
+double cpu_quota() { return cgroup_cpu_quota(); }
 bool is_forked_child() { return proc_says_forked(); }
 
 #else
@@ -97,7 +83,8 @@ std::int64_t last_level_cache_bytes() {
 }
 
 int allowed_cpus() { return online_cpus(); }
-int cpu_quota() { return 0; }
+int cpus_of_all_threads() { return online_cpus(); }
+double cpu_quota() { return 0; }
 bool is_forked_child() { return false; }
 
 #endif
@@ -118,29 +105,23 @@ bool start_worker(void (*body)()) {
   sigfillset(&blocked);
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_SETMASK, &blocked, &callers);
-  WorkerStart start{body};
   pthread_t thread;
-  const bool has_started = pthread_create(&thread, &attributes, run_worker, &start) == 0;
+  const bool has_started =
+      pthread_create(&thread, &attributes, run_worker, reinterpret_cast<void*>(body)) == 0;
   pthread_sigmask(SIG_SETMASK, &callers, nullptr);
   pthread_attr_destroy(&attributes);
-
-  while (has_started && !start.is_done) std::this_thread::yield();
   return has_started;
 }
 
-void on_fork(void (*before)(), void (*in_child)()) { pthread_atfork(before, nullptr, in_child); }
-
-// Nothing else needs the loader, which may be a library of its own to link.
-#ifdef _OPENMP
-void* find_function_beside(void* neighbour, const char* name) {
-  void* const found = dlsym(RTLD_DEFAULT, name);
-  Dl_info its{};
-  Dl_info neighbours{};
-  const bool is_beside = dladdr(found, &its) != 0 && dladdr(neighbour, &neighbours) != 0 &&
-                         its.dli_fbase == neighbours.dli_fbase;
-  return is_beside ? found : nullptr;
-}
+void keep_library_loaded() {
+// A build without threads does not link the loader, which may be a library of its own.
+#if LANEWISE_STARTS_THREADS
+  if (Dl_info library{}; dladdr(reinterpret_cast<void*>(&start_worker), &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 #endif
+}
+
+void on_fork(void (*before)(), void (*in_child)()) { pthread_atfork(before, nullptr, in_child); }
 
 // On macOS, `aligned_alloc` refuses a size that is no multiple of the alignment.
 void* allocate_aligned(std::size_t alignment, std::size_t bytes) {

@@ -38,7 +38,10 @@ int allowed_cpus() {
   return std::max(1, static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)));
 }
 
-int cpu_quota() {
+// No thread may leave the mask of its process.
+int cpus_of_all_threads() { return allowed_cpus(); }
+
+double cpu_quota() {
   // A container is a job, whose rate is in ten-thousandths of the whole machine. These names are
   // from JOBOBJECT_CPU_RATE_CONTROL_INFORMATION, which older headers of MinGW lack.
   constexpr auto cpu_rate_control = static_cast<JOBOBJECTINFOCLASS>(15);
@@ -49,14 +52,10 @@ int cpu_quota() {
   } job{};
   QueryInformationJobObject(nullptr, cpu_rate_control, &job, sizeof job, nullptr);
   if ((job.control_flags & enable_and_hard_cap) != enable_and_hard_cap) return 0;
-  return static_cast<int>((job.cpu_rate * GetActiveProcessorCount(ALL_PROCESSOR_GROUPS) + 9999) /
-                          10000);
+  return job.cpu_rate * GetActiveProcessorCount(ALL_PROCESSOR_GROUPS) / 1e4;
 }
 
 bool start_worker(void (*body)()) {
-  HMODULE library = nullptr;
-  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                     reinterpret_cast<LPCWSTR>(body), &library);
   try {
     std::thread(body).detach();
     return true;
@@ -65,11 +64,14 @@ bool start_worker(void (*body)()) {
   }
 }
 
+void keep_library_loaded() {
+  HMODULE library = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<LPCWSTR>(&start_worker), &library);
+}
+
 void on_fork(void (* /*before*/)(), void (* /*in_child*/)()) {}
 bool is_forked_child() { return false; }
-
-// Only what must be undone before a fork is looked up this way.
-void* find_function_beside(void* /*neighbour*/, const char* /*name*/) { return nullptr; }
 
 void* allocate_aligned(std::size_t alignment, std::size_t bytes) {
   return _aligned_malloc(bytes, alignment);

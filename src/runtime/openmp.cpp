@@ -1,111 +1,119 @@
 #include "runtime/openmp.hpp"
 
-#ifdef _OPENMP
-
-#include <omp.h>
-
 #include <atomic>
 #include <utility>
 
 #include "platform/system.hpp"
 
+#ifdef _OPENMP
+#include <omp.h>
+
+#include "platform/loader.hpp"
+#endif
+
 namespace lanewise::detail {
 namespace {
 
-// The host may have had workers of its own, so a child never starts a team.
-constinit std::atomic<bool> is_child = false;
+#ifdef _OPENMP
 
-// GCC's runtime keeps workers for each thread that has led a team. A forked child has none of them,
-// and the next region on that thread would wait for ever. So they are ended before a fork.
+void parallel_region(void (*body)(void*), void* data, unsigned threads, unsigned /*flags*/) {
+#pragma omp parallel num_threads(threads)
+  body(data);
+}
+
+// The address of a function in a DLL is no constant, and a call may come before any initialiser.
+constinit OpenMp runtime{
+    .parallel = parallel_region,
+    .get_level = [] { return omp_get_level(); },
+    .get_max_threads = [] { return omp_get_max_threads(); },
+    .get_num_threads = [] { return omp_get_num_threads(); },
+    .get_proc_bind = [] { return static_cast<int>(omp_get_proc_bind()); },
+    .get_thread_num = [] { return omp_get_thread_num(); },
+    .set_num_threads = [](int count) { omp_set_num_threads(count); },
+    .pause_resource_all = nullptr,
+};
+constexpr bool links_openmp = true;
+
+// A host may have loaded a runtime that lacks this name, so it cannot be linked. It may also have
+// two runtimes, and only the one that runs our teams will do.
+const struct FindsPause {
+  FindsPause() {
+    runtime.pause_resource_all = reinterpret_cast<int (*)(int)>(
+        find_function_beside(reinterpret_cast<void*>(&omp_get_level), "omp_pause_resource_all"));
+  }
+} finds_pause;
+
+#else
+
+constinit OpenMp runtime{};
+constexpr bool links_openmp = false;
+
+#endif
+
+constinit std::atomic<bool> has_openmp = links_openmp;
+constinit thread_local int limit_without_openmp = 0;
 constinit thread_local int last_team_size = 0;
 
 // Whether a region of the host's has ended workers of ours, by having fewer threads.
 constinit bool host_ends_workers = false;
-
-/// `omp_pause_resource_all`, which ends them.
-using Pause = int (*)(int kind);
-constexpr int soft_pause = 1;
-constinit Pause pause_runtime = nullptr;
-
-/// Null before OpenMP 5. A host may have loaded so old a runtime, so the name cannot be linked.
-Pause find_pause() {
-  // A process may hold two runtimes, and only the one that runs our teams will do.
-  return reinterpret_cast<Pause>(
-      find_function_beside(reinterpret_cast<void*>(&omp_get_level), "omp_pause_resource_all"));
-}
+constinit bool is_pretending_old = false;
 
 /// Returns whether any of the threads is in its first such team.
 bool lead_team(int threads, Tasks tasks) {
-  static constinit thread_local bool has_served = false;
-  bool has_newcomer = false;
+  struct Region {
+    Tasks tasks;
+    std::atomic<bool> has_newcomer = false;
+  } region{tasks};
+  const auto serve = [](void* data) {
+    static constinit thread_local bool has_served = false;
+    auto& [work, has_newcomer] = *static_cast<Region*>(data);
+    if (!std::exchange(has_served, true)) has_newcomer = true;
+    for (int i = runtime.get_thread_num(); i < work.count; i += runtime.get_num_threads())
+      work.run(work.data, i);
+  };
   // The team is whole however few the tasks: GCC's runtime ends the workers that a team leaves out.
-#pragma omp parallel num_threads(threads) reduction(|| : has_newcomer)
-  {
-    has_newcomer = !std::exchange(has_served, true);
-    for (int i = omp_get_thread_num(); i < tasks.count; i += omp_get_num_threads())
-      tasks.run(tasks.data, i);
-  }
-  return has_newcomer;
+  runtime.parallel(serve, &region, threads, 0);
+  return region.has_newcomer;
 }
-
-void before_fork() {
-  // Inside a region of the host's this fails, and the workers stay.
-  if (last_team_size != 0 && pause_runtime != nullptr && pause_runtime(soft_pause) == 0)
-    last_team_size = 0;
-}
-
-void in_forked_child() {
-  is_child = true;
-  last_team_size = 0;
-}
-
-// At load, because the host may fork before any call. It may even have forked already.
-const struct PreparesForForks {
-  PreparesForForks() {
-    pause_runtime = find_pause();
-    is_child = is_forked_child();
-    on_fork(before_fork, in_forked_child);
-  }
-} at_load;
 
 }  // namespace
 
-int openmp_limit() { return omp_get_max_threads(); }
-
-bool openmp_forbids_threads() {
-  return is_child.load(std::memory_order_relaxed) || omp_get_level() > 0;
+void borrow_openmp(const OpenMp& hosts) {
+  if (has_openmp) return;
+  runtime = hosts;
+  has_openmp = true;
 }
 
-void set_openmp_threads(int count) { omp_set_num_threads(count); }
+bool openmp_is_borrowed() { return has_openmp && !links_openmp; }
+
+int openmp_limit() { return has_openmp ? runtime.get_max_threads() : limit_without_openmp; }
+
+void set_openmp_threads(int count) {
+  limit_without_openmp = count;
+  if (has_openmp) runtime.set_num_threads(count);
+}
+
+bool is_in_openmp_region() { return has_openmp && runtime.get_level() > 0; }
+
+bool openmp_pins_threads() { return has_openmp && runtime.get_proc_bind() != 0; }
 
 bool run_on_openmp(int threads, Tasks tasks) {
-  if (host_ends_workers || (system_forks && pause_runtime == nullptr)) return false;
+  if (!has_openmp || (host_ends_workers && !openmp_pins_threads())) return false;
+  if (system_forks && (runtime.pause_resource_all == nullptr || is_pretending_old)) return false;
   const bool had_this_team = std::exchange(last_team_size, threads) == threads;
   host_ends_workers = lead_team(threads, tasks) && had_this_team;
   return true;
 }
 
+void end_openmp_workers() {
+  constexpr int soft_pause = 1;
+  // Inside a region of the host's this fails, and the workers stay.
+  if (last_team_size != 0 && runtime.pause_resource_all(soft_pause) == 0) last_team_size = 0;
+}
+
 void pretend_old_openmp(bool is_old) {
-  pause_runtime = is_old ? nullptr : find_pause();
+  is_pretending_old = is_old;
   host_ends_workers = false;
 }
 
 }  // namespace lanewise::detail
-
-#else
-
-namespace lanewise::detail {
-
-namespace {
-constinit thread_local int limit_of_thread = 0;
-}  // namespace
-
-int openmp_limit() { return limit_of_thread; }
-void set_openmp_threads(int count) { limit_of_thread = count; }
-bool openmp_forbids_threads() { return false; }
-bool run_on_openmp(int /*threads*/, Tasks /*tasks*/) { return false; }
-void pretend_old_openmp(bool /*is_old*/) {}
-
-}  // namespace lanewise::detail
-
-#endif

@@ -15,8 +15,6 @@
 namespace lanewise::detail {
 namespace {
 
-constinit std::atomic<bool> workers_are_lost = false;
-
 /// Where threads wait for a condition on atomics.
 class WaitingRoom {
  public:
@@ -76,9 +74,7 @@ class Pool {
   }
 
  private:
-  Pool() {
-    on_fork(nullptr, [] { workers_are_lost = true; });
-  }
+  Pool() { keep_library_loaded(); }
 
   [[noreturn]] void serve() {
     while (true) {
@@ -111,8 +107,6 @@ class Pool {
 };
 
 }  // namespace
-
-bool pool_is_lost() { return workers_are_lost.load(std::memory_order_relaxed); }
 
 void run_on_pool(int threads, Tasks tasks) { Pool::get().run(threads, tasks); }
 

@@ -15,11 +15,8 @@ struct Tasks {
   void* data;
 };
 
-/// True in a child that was forked after the workers had started. It has none of them.
-bool pool_is_lost();
-
 /// Runs the tasks on the calling thread and on up to `threads - 1` workers, all of which it starts
-/// if they are not there yet. Only one call may be under way.
+/// if they are not there yet. Only one call may be under way, and none in a forked child.
 LANEWISE_API void run_on_pool(int threads, Tasks tasks);
 
 }  // namespace lanewise::detail

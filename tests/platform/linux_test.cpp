@@ -29,15 +29,15 @@ auto answer_from(const Files& files, auto ask) {
   return answer;
 }
 
-int quota_from(const Files& files) { return answer_from(files, detail::cgroup_cpu_quota); }
+double quota_from(const Files& files) { return answer_from(files, detail::cgroup_cpu_quota); }
 
-TEST_CASE("the quota of a version 2 control group is read, and rounded up", "[platform]") {
+TEST_CASE("the quota of a version 2 control group is read", "[platform]") {
   const auto quota = [](const char* limit) {
     return quota_from({{"proc/self/cgroup", "0::/\n"}, {"sys/fs/cgroup/cpu.max", limit}});
   };
   CHECK(quota("200000 100000\n") == 2);
-  CHECK(quota("250000 100000\n") == 3);
-  CHECK(quota("1000 100000\n") == 1);
+  CHECK(quota("250000 100000\n") == 2.5);
+  CHECK(quota("1000 100000\n") == 0.01);
   for (const char* limit : {"max 100000\n", "", "200000", "200000 0\n"}) CHECK(quota(limit) == 0);
   CHECK(quota_from({}) == 0);
 }

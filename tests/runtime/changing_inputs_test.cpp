@@ -8,6 +8,8 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <future>
+#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
@@ -281,8 +283,11 @@ TEST_CASE("inputs may change between the passes of a call", "[pool]") {
 TEST_CASE("another thread may write the inputs during a call", "[threads]") {
   for_each_setting([](const SteeredCalls& steered) {
     std::atomic<bool> has_started = false;
-    const std::jthread writer([&](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
+    // The writer stops when `lease` ends, which even an exception brings about.
+    std::future<void> writer;
+    const auto lease = std::make_shared<int>();
+    writer = std::async(std::launch::async, [&, watched = std::weak_ptr(lease)] {
+      while (!watched.expired()) {
         for (const int byte : SteeredCalls::disturbances) {
           steered.disturb(byte);
           steered.restore();

@@ -24,11 +24,15 @@ bool is_available(std::string_view tier) {
 
 TEST_CASE("the tiers on offer are those of this CPU", "[dispatch]") {
   CHECK(available_isas().front() == "scalar");
-#if defined(__x86_64__)
+#if defined(_MSC_VER)
+  CHECK(!(is_available("avx2") && is_available("neon")));
+#elif defined(__x86_64__)
+  CHECK_FALSE(is_available("neon"));
+  // Zig's runtime knows no features at all.
+  if (!__builtin_cpu_supports("sse2")) return;
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
   CHECK(is_available("avx2") == avx2);
   CHECK(is_available("avx512") == (avx2 && __builtin_cpu_supports("avx512vbmi2")));
-  CHECK_FALSE(is_available("neon"));
 #elif defined(__aarch64__)
   CHECK(available_isas().back() == "neon");
   CHECK(available_isas().size() == 2);
@@ -39,28 +43,37 @@ TEST_CASE("the tiers on offer are those of this CPU", "[dispatch]") {
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
 
+std::span<std::byte> trapped_page;
+volatile std::uintptr_t faulting_instruction;
+
+#ifdef __x86_64__
+// QEMU 7 calls a signal's handler on a stack that is not aligned.
+[[gnu::force_align_arg_pointer]]
+#endif
+void note_reader(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  const auto& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+#ifdef __x86_64__
+  faulting_instruction = machine.gregs[REG_RIP];
+#else
+  faulting_instruction = machine.pc;
+#endif
+  set_accessible(trapped_page, true);
+}
+
 /// The address of the instruction with which `count` first reads its input, caught by a fault.
 std::uintptr_t first_reader() {
-  static const GuardedBuffer page(page_size(), Edge::start);
-  static volatile std::uintptr_t reader;
+  const GuardedBuffer page(page_size(), Edge::start);
+  trapped_page = page.bytes();
 
   struct sigaction trap {};
   trap.sa_flags = SA_SIGINFO;
-  trap.sa_sigaction = [](int, siginfo_t*, void* context) {
-    const auto& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
-#ifdef __x86_64__
-    reader = machine.gregs[REG_RIP];
-#else
-    reader = machine.pc;
-#endif
-    set_accessible(page.bytes(), true);
-  };
+  trap.sa_sigaction = note_reader;
   struct sigaction previous {};
   sigaction(SIGSEGV, &trap, &previous);
   set_accessible(page.bytes(), false);
   count(page.bytes());
   sigaction(SIGSEGV, &previous, nullptr);
-  return reader;
+  return faulting_instruction;
 }
 
 TEST_CASE("the forced tier is the one that runs", "[dispatch]") {

@@ -16,16 +16,18 @@
 #ifdef _OPENMP
 #include <omp.h>
 #endif
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
 
 #include "lanewise/lanewise.hpp"
+#include "platform/compiler.hpp"
 #include "runtime/openmp.hpp"
 #include "support/catch.hpp"
 #include "support/execution.hpp"
 #include "support/literals.hpp"
 #include "support/workloads.hpp"
+
+#ifdef LANEWISE_X86_64
+#include <xmmintrin.h>
+#endif
 
 namespace lanewise::test {
 namespace {
@@ -33,14 +35,14 @@ namespace {
 /// A new thread has no OpenMP workers yet, and its floating-point mode ends with it.
 auto on_new_thread(auto body) { return std::async(std::launch::async, body).get(); }
 
-#if defined(__x86_64__) || defined(__aarch64__)
+#if defined(LANEWISE_X86_64) || defined(__aarch64__)
 constexpr bool can_flush_to_zero = true;
 #else
 constexpr bool can_flush_to_zero = false;
 #endif
 
 void set_flush_to_zero([[maybe_unused]] bool on) {
-#ifdef __x86_64__
+#ifdef LANEWISE_X86_64
   constexpr unsigned inputs_and_results = 0x8040;
   _mm_setcsr((_mm_getcsr() & ~inputs_and_results) | (on ? inputs_and_results : 0));
 #elif defined(__aarch64__)

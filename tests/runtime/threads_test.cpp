@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <future>
 #include <string>
 #include <thread>
 #include <vector>
@@ -159,7 +160,7 @@ TEST_CASE("a call reads nothing between the elements of a view", "[threads][pool
     Floats channels(2 * n, 1);
     Floats left(n);
     {
-      const std::jthread other([&] {
+      const auto other = std::async(std::launch::async, [&] {
         for (std::int64_t i = 0; i < n; ++i) channels[2 * i + 1] = 2;
       });
       copy(View(channels.data(), Shape{n}, {8}), left);
@@ -200,12 +201,12 @@ TEST_CASE("many threads may call at once", "[threads][pool]") {
     const ForcedThreads forced(3);
     std::array<std::string, 6> mismatches;
     {
-      std::vector<std::jthread> callers;
+      std::vector<std::future<void>> callers;
       for (std::size_t i = 0; i < mismatches.size(); ++i) {
-        callers.emplace_back([&, i] {
+        callers.push_back(std::async(std::launch::async, [&, i] {
           ShuffledPool pool(i, 2);
           mismatches[i] = expected.mismatches(i % 3 == 0 ? pool.execution() : Execution{});
-        });
+        }));
       }
     }
     for (const auto& names : mismatches) CHECK(names == none);
