@@ -1,4 +1,4 @@
-#include "bitmap.hpp"
+#include "python/bitmap.hpp"
 
 namespace lanewise::python {
 namespace {

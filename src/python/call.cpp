@@ -1,4 +1,4 @@
-#include "call.hpp"
+#include "python/call.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -10,9 +10,10 @@
 #include <utility>
 
 #include "base/access.hpp"
-#include "helpers.hpp"
-#include "numpy.hpp"
-#include "scalars.hpp"
+#include "python/helpers.hpp"
+#include "python/hosts/numpy.hpp"
+#include "python/hosts/torch_threads.hpp"
+#include "python/scalars.hpp"
 
 namespace lanewise::python {
 namespace {
@@ -70,6 +71,11 @@ bool is_matrix_of_flags(const View& view) {
 }
 
 }  // namespace
+
+WithoutGil::WithoutGil() noexcept {
+  torch::share_threads();
+  state_ = PyEval_SaveThread();
+}
 
 // An exiting interpreter ends a daemon thread that asks for the GIL by unwinding its stack, which
 // would abort the process here. The thread waits for the exit instead, as in Python 3.14.

@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "array.hpp"
-#include "bitmap.hpp"
-#include "convert.hpp"
-#include "dtypes.hpp"
-#include "torch.hpp"
-#include "wording.hpp"
+#include "python/array.hpp"
+#include "python/bitmap.hpp"
+#include "python/convert.hpp"
+#include "python/dtypes.hpp"
+#include "python/hosts/torch.hpp"
+#include "python/wording.hpp"
 
 namespace lanewise::python {
 
@@ -26,10 +26,10 @@ struct Output {
   nb::object object;
 };
 
-/// Lets go of the GIL while it lives.
+/// Lets go of the GIL while it lives, for a call that is large enough to take threads.
 class WithoutGil {
  public:
-  WithoutGil() noexcept : state_(PyEval_SaveThread()) {}
+  WithoutGil() noexcept;
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil();

@@ -1,11 +1,11 @@
-#include "convert.hpp"
+#include "python/convert.hpp"
 
 #include <string>
 #include <utility>
 
-#include "helpers.hpp"
-#include "numpy.hpp"
-#include "torch.hpp"
+#include "python/helpers.hpp"
+#include "python/hosts/numpy.hpp"
+#include "python/hosts/torch.hpp"
 
 namespace lanewise::python {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 // From Python's objects to the library's values.
 namespace lanewise::python {

@@ -1,9 +1,9 @@
-#include "dtypes.hpp"
+#include "python/dtypes.hpp"
 
 #include <cstdint>
 
-#include "numpy.hpp"
-#include "torch.hpp"
+#include "python/hosts/numpy.hpp"
+#include "python/hosts/torch.hpp"
 
 namespace lanewise::python {
 namespace {

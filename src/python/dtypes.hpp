@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "convert.hpp"
+#include "python/convert.hpp"
 
 // Which dtype a call has, and what to tell a user whose arrays disagree about it.
 namespace lanewise::python {

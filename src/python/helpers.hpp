@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 namespace lanewise::python {
 

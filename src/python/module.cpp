@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-#include "functions.hpp"
-#include "helpers.hpp"
-#include "numpy.hpp"
 #include "python/arrow/tables.hpp"
+#include "python/functions/functions.hpp"
+#include "python/helpers.hpp"
+#include "python/hosts/numpy.hpp"
 #include "runtime/openmp.hpp"
 
 namespace lanewise::python {

@@ -1,10 +1,10 @@
-#include "scalars.hpp"
+#include "python/scalars.hpp"
 
 #include <cstdint>
 #include <cstring>
 
-#include "helpers.hpp"
-#include "numpy.hpp"
+#include "python/helpers.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 // What a single value from Python means against the dtype of a call.
 namespace lanewise::python {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 // Matches the arguments of a call to the parameters of a function. nanobind's own matching takes
 // longer, and answers a mistake with a dump of the signature.

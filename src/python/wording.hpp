@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "convert.hpp"
+#include "python/convert.hpp"
 
 namespace lanewise::python {
 

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
-from importlib.util import find_spec
+from importlib.metadata import files
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +13,9 @@ import pytest
 
 import lanewise as lw
 
-CARRIED = Path(lw.__file__).resolve().with_name("libgomp.so.1")
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux's wheel has this")
-
 
 def output_of(*command: str | Path, **environment: str) -> str:
     return subprocess.check_output(command, text=True, env=os.environ | environment)
-
-
-def runtimes_after(code: str) -> set[Path]:
-    script = f"{code}; print(open('/proc/self/maps').read())"
-    lines = output_of(sys.executable, "-c", script).splitlines()
-    return {Path(line.split()[-1]) for line in lines if "libgomp" in line}
 
 
 @pytest.mark.parametrize("isa", lw.available_isas())
@@ -46,7 +38,6 @@ def test_the_report_reads_a_released_file(tmp_path: Path) -> None:
     assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-@on_linux
 def test_the_benchmark_feeds_the_report(tmp_path: Path) -> None:
     rows, page = tmp_path / "rows.json", tmp_path / "report.html"
     output_of("lanewise-bench", "--filter", "^reverse/f32/size:16KiB", "--out", rows)
@@ -57,28 +48,9 @@ def test_the_benchmark_feeds_the_report(tmp_path: Path) -> None:
     assert "reverse" in page.read_text(encoding="utf-8")
 
 
-@on_linux
 def test_the_benchmark_keeps_its_exit_status() -> None:
     assert subprocess.run(["lanewise-bench", "--no-such-option"], check=False).returncode == 2
 
 
-@on_linux
-def test_the_wheel_needs_no_runtime_from_the_system() -> None:
-    for binary in lw._core.__file__, CARRIED.with_name("lanewise-bench"):
-        assert f"libgomp.so.1 => {CARRIED}" in output_of("ldd", Path(binary).resolve())
-
-
-@on_linux
-def test_the_systems_runtime_comes_first() -> None:
-    if "libgomp.so.1 " not in output_of("/sbin/ldconfig", "--print-cache"):
-        pytest.skip("this system has none")
-    (runtime,) = runtimes_after("import lanewise")
-    assert runtime != CARRIED
-
-
-@on_linux
-@pytest.mark.skipif(find_spec("torch") is None, reason="needs PyTorch")
-def test_pytorch_runs_on_the_carried_runtime() -> None:
-    code = f"import ctypes; ctypes.CDLL({str(CARRIED)!r}); import lanewise, torch"
-    code += "; x = torch.arange(4_000_000); assert torch.equal(lanewise.reverse(x), x.flip(0))"
-    assert runtimes_after(code) == {CARRIED}
+def test_the_wheel_carries_no_openmp_runtime() -> None:
+    assert not [file for file in files("lanewise") or () if re.match("lib.?omp|vcomp", file.name)]

@@ -30,6 +30,9 @@ writers = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
 f8, e5m2, f4 = ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, ml_dtypes.float4_e2m1fn
 NOON = np.datetime64("2020-01-02T12")
 
+# On Windows and Apple silicon, a longdouble is a float64.
+HAS_LONG_DOUBLE = np.finfo(np.longdouble).nmant > 52
+
 STORED = [
     ("U2", "DK", "DK"),
     ("U4", np.str_("a"), "a"),
@@ -80,7 +83,7 @@ STORED = [
     ("f4", np.ma.array(2, mask=False), 2),
     ("u8", np.array(2**63, "f8"), 2**63),
     ("i8", np.array(2**62 + 1, "u8"), 2**62 + 1),
-    ("i8", np.longdouble(2**62) + 1, 2**62 + 1),
+    ("i8", np.longdouble(2**62) + 1, 2**62 + HAS_LONG_DOUBLE),
 ]
 
 
@@ -144,14 +147,17 @@ REFUSED = [
     ("f8", np.ma.array(1.0, mask=True), "is masked"),
     ("f8", pd.NA, "got .*NAType"),
     ("f8", pa.scalar(None, pa.float64()), "needs an array or a real number"),
-    ("f8", np.longdouble("1e400"), "overflows"),
     ("f8", NOON, "needs an array or a real number"),
     ("f8", np.timedelta64(1, "ns"), "needs an array or a real number"),
     ("f8", np.array(1j), "needs an array or a real number"),
     ("f2", torch.tensor(-1e9), "overflows float16"),
     ("u1", np.array(0.5), "integer from 0 to 255"),
-    ("i8", np.longdouble(2**60) + 0.5, "fraction"),
 ]
+if HAS_LONG_DOUBLE:
+    REFUSED += [
+        ("f8", np.longdouble("1e400"), "overflows"),
+        ("i8", np.longdouble(2**60) + 0.5, "fraction"),
+    ]
 
 
 @writers

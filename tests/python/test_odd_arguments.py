@@ -131,7 +131,8 @@ def test_a_time_between_two_ticks():
 def test_times_compare_across_units(unit):
     times = np.arange(-3, 4).astype(f"M8[{unit}]")
     seconds = times.astype("M8[s]")
-    for bound in *seconds, *(seconds - 1), *times.astype("M8[M]"), np.datetime64("1500-03"):
+    earlier = seconds - np.timedelta64(1, "s")
+    for bound in *seconds, *earlier, *times.astype("M8[M]"), np.datetime64("1500-03"):
         assert_same(lw.compare(times, "<", bound), seconds < bound)
         assert_same(lw.compare(times, "<=", bound), seconds <= bound)
 

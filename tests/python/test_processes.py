@@ -5,7 +5,6 @@ import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -30,7 +29,7 @@ except TypeError:
 
 ORDERS = pytest.mark.parametrize("order", ["lanewise, torch", "torch, lanewise"])
 
-# OpenMP keeps its workers, so the threads that a first large call adds tell the size of its team.
+# Workers stay, so the threads that a first large call adds tell the size of its team.
 WORKERS = """
 import os, numpy
 def workers():
@@ -51,10 +50,32 @@ x = torch.arange(4_000_000)
 assert torch.equal(lanewise.reverse(x), x.flip(0))
 """
     runtimes, workers = map(int, run_python("-c", script, env=TWO_THREADS).split())
-    # The loader cannot tell that a copy under another name is the runtime that it already has.
-    has_renamed_copy = any(Path(torch.__file__).parent.glob("lib/libgomp-*"))
-    is_shared = order.startswith("torch") or not has_renamed_copy
-    assert (runtimes, workers >= 5) == ((1, True) if is_shared else (2, False))
+    assert runtimes == 1
+    assert workers >= 5
+
+
+def test_without_pytorch_there_are_threads_and_no_openmp():
+    script = f"""
+import lanewise
+{WORKERS}
+print(workers(), "/libgomp" in open("/proc/self/maps").read())
+"""
+    assert run_python("-c", script, env=TWO_THREADS) == "1 False\n"
+
+
+def test_calls_move_to_pytorchs_threads_once_it_is_imported():
+    script = f"""
+import lanewise
+{WORKERS}
+workers()
+import torch
+torch.set_num_threads(6)
+torch.ones(4_000_000).flip(0)
+lanewise.set_max_threads(6)
+print(workers())
+"""
+    # lanewise's own pool would have to start four more.
+    assert run_python("-c", script, env=TWO_THREADS) == "0\n"
 
 
 @pytest.mark.parametrize(

@@ -177,9 +177,10 @@ def test_pytorchs_thread_setting_governs_in_any_thread():
         import lanewise.torch as lwt, numpy as np, torch
 
         def print_new_threads():
-            before = len(os.listdir("/proc/self/task"))
+            # The thread before this one may still be listed, and end meanwhile.
+            before = set(os.listdir("/proc/self/task"))
             lwt.flip(torch.from_numpy(np.ones(1 << 22)), 0)
-            print(len(os.listdir("/proc/self/task")) - before)
+            print(len(set(os.listdir("/proc/self/task")) - before))
 
         for count in 1, 3:
             torch.set_num_threads(count)

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/scalar.hpp"
-#include "python/numpy.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 

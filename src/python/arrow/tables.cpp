@@ -5,7 +5,7 @@
 #include "arrow/result.hpp"
 #include "arrow/streams.hpp"
 #include "ops/take/indices.hpp"
-#include "python/numpy.hpp"
+#include "python/hosts/numpy.hpp"
 
 // NOLINTBEGIN(performance-move-const-arg): the library takes over a struct that is an rvalue.
 

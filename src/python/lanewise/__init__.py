@@ -4,7 +4,6 @@ Arguments are read where they lie, at any strides. A result is the kind of array
 data argument is, or is written to `out`. In every function a set mask entry selects.
 """
 
-from lanewise import _openmp  # noqa: F401
 from lanewise._core import (
     Bits,
     LanewiseWarning,

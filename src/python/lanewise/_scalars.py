@@ -310,6 +310,9 @@ def _count_and_unit(value: Any, dtype: np.dtype[Any]) -> tuple[int, str] | None:
         return None
     elif isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         return int(value), "generic"
+    elif isinstance(value, str | bytes) and value.lower() in ("nat", b"nat", "", b""):
+        # NumPy 2.5 would warn that these have no unit.
+        return None
     elif isinstance(value, str | bytes) and not is_date:
         return _count_and_unit(np.array(value, dtype)[()], dtype)
     elif isinstance(value, str | bytes):

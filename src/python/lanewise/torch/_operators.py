@@ -81,7 +81,7 @@ def define(
         raise ValueError(f"{name}: {argument}: is on {bad.device}, needs to be on the CPU")
 
     def run(*args: Any) -> Any:
-        # lanewise may have an OpenMP runtime of its own, which PyTorch's setting does not reach.
+        # PyTorch's setting reaches lanewise by itself only where the two share their threads.
         _set_default_threads(torch.get_num_threads())
         values = list(args)
         for index, tensor in enumerate(args[tensors], first):

@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
-#include "functions.hpp"
-#include "numpy.hpp"
 #include "platform/compiler.hpp"
-#include "ragged.hpp"
+#include "python/functions/functions.hpp"
+#include "python/functions/ragged.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 namespace {

@@ -2,8 +2,8 @@
 #include <string>
 #include <tuple>
 
-#include "functions.hpp"
-#include "numpy.hpp"
+#include "python/functions/functions.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 namespace {

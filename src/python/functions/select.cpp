@@ -1,7 +1,7 @@
 #include <array>
 #include <optional>
 
-#include "functions.hpp"
+#include "python/functions/functions.hpp"
 
 namespace lanewise::python {
 namespace {

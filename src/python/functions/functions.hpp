@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "call.hpp"
-#include "result_shape.hpp"
-#include "signature.hpp"
+#include "python/call.hpp"
+#include "python/functions/result_shape.hpp"
+#include "python/signature.hpp"
 
 namespace lanewise::python {
 

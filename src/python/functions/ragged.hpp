@@ -2,7 +2,7 @@
 
 // Values of variable length, which Python holds as a tuple `(offsets, bytes)`.
 
-#include "call.hpp"
+#include "python/call.hpp"
 
 namespace lanewise::python {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 // NumPy through its C API, which reads an array in a few nanoseconds. The buffer protocol takes
 // some fifty, `nb::ndarray` twice that, and neither can describe every dtype.

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "functions.hpp"
-#include "helpers.hpp"
 #include "python/arrow/columns.hpp"
+#include "python/functions/functions.hpp"
+#include "python/helpers.hpp"
 
 namespace lanewise::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "torch.hpp"
+#include "python/hosts/torch.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "dtypes.hpp"
-#include "helpers.hpp"
-#include "numpy.hpp"
+#include "python/dtypes.hpp"
+#include "python/helpers.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python::torch {
 namespace {

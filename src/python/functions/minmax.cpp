@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "functions.hpp"
-#include "numpy.hpp"
-#include "scalars.hpp"
+#include "python/functions/functions.hpp"
+#include "python/hosts/numpy.hpp"
+#include "python/scalars.hpp"
 
 namespace lanewise::python {
 namespace {

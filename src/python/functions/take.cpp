@@ -1,8 +1,8 @@
 // Take, for every kind of data, and filter.
 
-#include "functions.hpp"
 #include "python/arrow/columns.hpp"
-#include "ragged.hpp"
+#include "python/functions/functions.hpp"
+#include "python/functions/ragged.hpp"
 
 namespace lanewise::python {
 namespace {

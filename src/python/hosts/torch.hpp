@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array.hpp"
+#include "python/array.hpp"
 
 // PyTorch through its Python interface, so that the package neither links to it nor imports it.
 namespace lanewise::python::torch {

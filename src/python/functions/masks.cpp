@@ -1,8 +1,8 @@
 #include <string_view>
 #include <utility>
 
-#include "functions.hpp"
-#include "numpy.hpp"
+#include "python/functions/functions.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 namespace {

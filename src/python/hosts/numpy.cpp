@@ -1,9 +1,10 @@
-#include "numpy.hpp"
+#include "python/hosts/numpy.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -11,16 +12,20 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
-#include "helpers.hpp"
 #include "platform/compiler.hpp"
+#include "python/helpers.hpp"
 
 namespace lanewise::python::numpy {
 namespace {
 
-static_assert(std::is_same_v<npy_intp, std::int64_t>, "shapes are handed to NumPy as they are");
+/// On macOS, `npy_intp` and `int64_t` are different types of one size.
+std::array<npy_intp, max_rank> extents_of(const Shape& shape) {
+  std::array<npy_intp, max_rank> extents{};
+  for (int axis = 0; axis < shape.size(); ++axis) extents[axis] = shape[axis];
+  return extents;
+}
 
 constexpr std::int64_t cache_line = 64;
 // Aligning a result takes a second array object, whose cost is negligible from this size on.
@@ -110,7 +115,7 @@ std::int64_t size_in_bytes(nb::handle dtype, const Shape& shape) {
 // NumPy allocates unless it is given `data`.
 nb::object new_array(nb::handle dtype, const Shape& shape, char* data = nullptr) {
   return checked(PyArray_NewFromDescr(&PyArray_Type, to_be_stolen(dtype), shape.size(),
-                                      shape.begin(), nullptr, data,
+                                      extents_of(shape).data(), nullptr, data,
                                       data == nullptr ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
 }
 
@@ -120,8 +125,9 @@ nb::object view_into(nb::object block, std::int64_t offset, nb::handle dtype, co
   return array;
 }
 
-void reallocate(nb::handle array, Shape shape) {
-  PyArray_Dims dims{&shape[0], shape.size()};
+void reallocate(nb::handle array, const Shape& shape) {
+  auto extents = extents_of(shape);
+  PyArray_Dims dims{extents.data(), shape.size()};
   checked(PyArray_Resize(array_of(array), &dims, /*refcheck=*/0, NPY_CORDER));
 }
 

@@ -1,7 +1,7 @@
 #include <optional>
 
-#include "functions.hpp"
-#include "numpy.hpp"
+#include "python/functions/functions.hpp"
+#include "python/hosts/numpy.hpp"
 
 namespace lanewise::python {
 namespace {
