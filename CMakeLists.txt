@@ -16,11 +16,11 @@ option(LANEWISE_POOL "With LANEWISE_OPENMP off, run large calls on lanewise's ow
 option(LANEWISE_FETCH "Download the dependencies that are not installed" ON)
 option(LANEWISE_UNITY "Compile each layer as one translation unit" ON)
 option(LANEWISE_FUZZ "Build lanewise-fuzz, with Clang" OFF)
-include(CMakeDependentOption)
 if(PROJECT_IS_TOP_LEVEL AND (LINUX OR APPLE OR WIN32) AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   set(lanewise_bench_by_default ON)
 endif()
 option(LANEWISE_BENCH "Build lanewise-bench" ${lanewise_bench_by_default})
+include(CMakeDependentOption)
 cmake_dependent_option(LANEWISE_INSTALL "Install the library and its headers"
                        ${PROJECT_IS_TOP_LEVEL} "NOT SKBUILD" OFF)
 

@@ -120,8 +120,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   set(command ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:lanewise-bench>)
   add_test(NAME bench.program
            COMMAND ${CMAKE_COMMAND} "-DBENCH=${command}" -DRELEASE=${release} -DCONFIG=$<CONFIG>
-                   -DSYSTEM=${CMAKE_SYSTEM_NAME} -DOPENMP=${LANEWISE_OPENMP}
-                   -DTHREADS=${lanewise_starts_threads}
+                   -DSYSTEM=${CMAKE_SYSTEM_NAME} -DTHREADS=${lanewise_starts_threads}
                    -P ${CMAKE_CURRENT_SOURCE_DIR}/tests/program_test.cmake)
   set_tests_properties(bench.program PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 

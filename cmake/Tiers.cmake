@@ -55,7 +55,7 @@ function(lanewise_add_tier tier)
     ${PROJECT_SOURCE_DIR}/arch/${tier} ${PROJECT_SOURCE_DIR}/arch)
   target_compile_definitions(${objects} PRIVATE
     LANEWISE_TIER=${tier} LANEWISE_TIER_ENTRY=lanewise_${tier}_kernels)
-  lanewise_gnu_options(${objects} PRIVATE -fno-exceptions)
+  target_compile_options(${objects} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-fno-exceptions>)
   if(tier_NEEDS)
     lanewise_allow_instructions(${objects} ${tier_NEEDS})
   endif()

@@ -70,7 +70,8 @@ class Meeting {
     const int number = numbers_[seat] = seat == 0 ? 0 : own_number;
     ++present_;
     if (!wait_for_all()) return;
-    const auto rank = std::ranges::count_if(numbers_, [&](int other) { return other < number; });
+    const auto rank =
+        std::count_if(numbers_.begin(), numbers_.end(), [&](int other) { return other < number; });
     if (rank < parts_) part_(static_cast<int>(rank));
   }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <stdexcept>
 #include <string>
 
 #include "probes/tiers/tier.hpp"
@@ -13,13 +12,13 @@ struct TierProbes {
   std::span<const Probe> probes;
 };
 
-/// Only those of the library's `available_isas` may run.
+/// Empty for a tier that this build lacks. Only those of the library's `available_isas` may run.
 inline TierProbes probes_of(const std::string& tier) {
 #define LANEWISE_BENCH_TIER(name) \
   if (tier == #name) return {name::bandwidth_loops, name::probes};
 #include "bench_tiers.inc"
 #undef LANEWISE_BENCH_TIER
-  throw std::invalid_argument("no tier is named " + tier);
+  return {};
 }
 
 }  // namespace lanewise::bench

@@ -1,6 +1,6 @@
 # Runs lanewise-bench as a user would:
 # cmake -DBENCH=<command, as a list> -DRELEASE=<tests/compatibility/0.1.0> -P program_test.cmake
-# CONFIG and SYSTEM describe the build. THREADS says whether it has threads, and OPENMP whose.
+# CONFIG and SYSTEM describe the build. THREADS says whether it has threads.
 cmake_minimum_required(VERSION 3.25)
 
 function(expect status pattern)
@@ -97,12 +97,9 @@ if(THREADS)
   expect(0 "Threads: 2,.*\n${row} +[A-Za-z0-9]+ +[0-9].*\nceiling/size:4MiB/[^ ]+/threads:2 +[0-9]"
          --filter "^${row}$" --max-size 4MiB --repetitions 2)
 endif()
-if(OPENMP)
-  set(ENV{OMP_THREAD_LIMIT} 1)
-elseif(THREADS)
-  set(ENV{OMP_NUM_THREADS} 1)
-endif()
+set(ENV{OMP_THREAD_LIMIT} 1)
 expect(0 "Threads: 1," --filter /add --repetitions 2)
+unset(ENV{OMP_THREAD_LIMIT})
 
 expect(2 "--preset is 'long'; it needs short or full" --preset long)
 expect(2 "--max-size is '1KB'; it needs a whole number from 16KiB" --max-size 1KB)

@@ -50,6 +50,7 @@ class Lanewise(ConanFile):
             BUILD_TESTING=False,
             LANEWISE_BENCH=False,
             LANEWISE_FETCH=False,
+            LANEWISE_POOL=True,
             LANEWISE_OPENMP=bool(self.options.openmp),
         )
         toolchain.generate()
@@ -71,4 +72,4 @@ class Lanewise(ConanFile):
             pc_file = load(self, Path(self.package_folder, "lib/pkgconfig/lanewise.pc"))
             (runtimes,) = re.findall(r"-llanewise(.*)", pc_file)
             self.cpp_info.system_libs = re.findall(r" -l(\S+)", runtimes)
-            self.cpp_info.libdirs += re.findall(r" -L(\S+)", runtimes)
+            self.cpp_info.libdirs += re.findall(r' -L"(.+?)"', runtimes)

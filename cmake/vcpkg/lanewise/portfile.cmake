@@ -4,7 +4,8 @@ get_filename_component(SOURCE_PATH "${CURRENT_PORT_DIR}/../../.." ABSOLUTE)
 vcpkg_check_features(OUT_FEATURE_OPTIONS features FEATURES openmp LANEWISE_OPENMP)
 vcpkg_cmake_configure(
   SOURCE_PATH "${SOURCE_PATH}"
-  OPTIONS ${features} -DBUILD_TESTING=OFF -DLANEWISE_BENCH=OFF -DLANEWISE_FETCH=OFF)
+  OPTIONS ${features} -DLANEWISE_POOL=ON
+          -DBUILD_TESTING=OFF -DLANEWISE_BENCH=OFF -DLANEWISE_FETCH=OFF)
 vcpkg_cmake_install()
 vcpkg_cmake_config_fixup(CONFIG_PATH lib/cmake/lanewise)
 vcpkg_fixup_pkgconfig()
