@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdio>
-#include <fstream>
 #include <span>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,12 +46,17 @@ int main(int argc, char** argv) {
     return 2;
   }
 
-  std::ifstream file(argv[1], std::ios::binary);
-  const std::vector<char_model::Batch> batches = read_batches(file);
-  if (!file.eof()) {
+  // libc++'s streams would take an error in reading for the end of the file.
+  std::FILE* const file = std::fopen(argv[1], "rb");
+  std::stringstream text;
+  for (int byte = 0; file != nullptr && (byte = std::getc(file)) != EOF;)
+    text.put(static_cast<char>(byte));
+  if (file == nullptr || std::ferror(file) != 0) {
     std::perror(argv[1]);
     return 1;
   }
+  std::fclose(file);
+  const std::vector<char_model::Batch> batches = read_batches(text);
   if (batches.empty()) {
     std::fprintf(stderr, "%s: no text to train on\n", argv[1]);
     return 1;

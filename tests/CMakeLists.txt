@@ -1,26 +1,14 @@
 enable_language(C)
-if(NOT MSVC)
-  add_subdirectory(compatibility)
-endif()
-
-include(CheckTypeSize)
-check_type_size("long double" lanewise_long_double LANGUAGE CXX)
-if(lanewise_long_double LESS_EQUAL 8)
-  message(STATUS "lanewise: leaving out the test suite, whose reference needs a wider long double")
-  return()
-endif()
-
+include(CheckCXXCompilerFlag)
 lanewise_require(Catch2)
 if(NOT TARGET lanewise-reference)
   add_subdirectory(reference)
 endif()
 
 set(skip_code 77)
-if(TARGET Catch2::Catch2WithMain AND NOT Catch2_VERSION VERSION_LESS 3)
-  set(catch_major 3)
-else()
-  set(catch_major 2)
-endif()
+# A parent's target or a fetched one has no version, but only Catch2 2 is all header.
+get_target_property(catch_type Catch2::Catch2 TYPE)
+set(catch_major $<IF:$<STREQUAL:${catch_type},INTERFACE_LIBRARY>,2,3>)
 
 # The loops over elements are here and in the reference, so the tests need no optimisation and
 # compile quickly.
@@ -33,9 +21,15 @@ target_link_libraries(lanewise-test-support PUBLIC
 target_compile_definitions(lanewise-test-support PUBLIC
   LANEWISE_CATCH_MAJOR=${catch_major} LANEWISE_SKIP_CODE=${skip_code}
   LANEWISE_STARTS_THREADS=${lanewise_starts_threads})
-target_compile_options(lanewise-test-support PRIVATE -O1 INTERFACE -O0)
+lanewise_gnu_options(lanewise-test-support PRIVATE -O1)
+lanewise_gnu_options(lanewise-test-support INTERFACE -O0)
 set_source_files_properties(support/main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+  COMPILE_OPTIONS $<$<NOT:$<BOOL:${MSVC}>>:-O0> SKIP_UNITY_BUILD_INCLUSION ON)
+# Catch2's macros use __COUNTER__, of which Clang 22 warns.
+check_cxx_compiler_flag(-Wc2y-extensions lanewise_warns_of_c2y)
+if(lanewise_warns_of_c2y)
+  lanewise_gnu_options(lanewise-test-support PUBLIC -Wno-c2y-extensions)
+endif()
 # The macros of windows.h must reach no other file.
 set_source_files_properties(support/pages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -47,7 +41,7 @@ lanewise_add_unit(lanewise-tests nn nn/*_test.cpp)
 lanewise_add_unit(lanewise-tests arrow arrow/*_test.cpp)
 lanewise_warnings(lanewise-tests)
 # In one unit, a test's local names hide the constants of other files.
-target_compile_options(lanewise-tests PRIVATE -Wno-shadow)
+lanewise_gnu_options(lanewise-tests PRIVATE -Wno-shadow)
 target_link_libraries(lanewise-tests PRIVATE lanewise-test-support)
 if(LANEWISE_OPENMP)
   # Some tests play a host that uses OpenMP itself.
@@ -56,13 +50,16 @@ endif()
 
 add_test(NAME default-threads COMMAND lanewise-tests [three-threads])
 set_tests_properties(default-threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=3)
+add_test(NAME thread-limit COMMAND lanewise-tests [at-most-two])
+set_tests_properties(thread-limit PROPERTIES ENVIRONMENT OMP_THREAD_LIMIT=2)
 if(LINUX)
   if(LANEWISE_OPENMP)
     add_test(NAME fork-after-host-openmp COMMAND lanewise-tests [host-first])
-  else()
-    add_test(NAME default-threads.affinity COMMAND lanewise-tests [affinity])
-    set_tests_properties(default-threads.affinity PROPERTIES ENVIRONMENT OMP_NUM_THREADS=)
   endif()
+  foreach(case pinned-caller pinned-process)
+    add_test(NAME default-threads.${case} COMMAND lanewise-tests [${case}])
+    set_tests_properties(default-threads.${case} PROPERTIES ENVIRONMENT OMP_NUM_THREADS=)
+  endforeach()
   if(LANEWISE_OPENMP OR LANEWISE_POOL)
     add_test(NAME criteria-on-one-thread COMMAND lanewise-tests [one-thread])
   endif()
@@ -92,6 +89,7 @@ foreach(name IN LISTS names)
     ENVIRONMENT "LANEWISE_ISA=${name};LANEWISE_TEST_ISA=")
 endforeach()
 
+add_subdirectory(compatibility)
 add_subdirectory(slots)
 add_subdirectory(snippets)
 
@@ -109,10 +107,10 @@ add_test(NAME public-headers
 
 add_library(lanewise-unsealed STATIC platform/unsealed.cpp)
 lanewise_warnings(lanewise-unsealed)
-target_compile_options(lanewise-unsealed PRIVATE -O0 -fno-lto)
+lanewise_gnu_options(lanewise-unsealed PRIVATE -O0 -fno-lto)
 add_test(NAME seal-check
-         COMMAND ${CMAKE_COMMAND} -DTIER=unsealed
-                 "-DLIST_SYMBOLS=${CMAKE_NM};-g;-C;$<TARGET_OBJECTS:lanewise-unsealed>"
+         COMMAND ${CMAKE_COMMAND} -DSCOPE=lanewise -DTIER=unsealed
+                 "-DLIST_SYMBOLS=${lanewise_list_symbols};$<TARGET_OBJECTS:lanewise-unsealed>"
                  -P ${PROJECT_SOURCE_DIR}/cmake/CheckSeal.cmake)
 set_tests_properties(seal-check PROPERTIES
   PASS_REGULAR_EXPRESSION shared_helper FAIL_REGULAR_EXPRESSION own_helper)

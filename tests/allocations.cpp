@@ -37,27 +37,32 @@ void* allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_
   return block;
 }
 
+/// glibc declares its allocator so, and musl does not.
+constexpr bool is_noexcept = noexcept(std::free(nullptr));
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved
 extern "C" {
 
-void* malloc(std::size_t size) noexcept { return allocate(size); }
-void* calloc(std::size_t count, std::size_t size) noexcept { return allocate(count * size); }
-void* memalign(std::size_t alignment, std::size_t size) noexcept {
+void* malloc(std::size_t size) noexcept(is_noexcept) { return allocate(size); }
+void* calloc(std::size_t count, std::size_t size) noexcept(is_noexcept) {
+  return allocate(count * size);
+}
+void* memalign(std::size_t alignment, std::size_t size) noexcept(is_noexcept) {
   return allocate(size, alignment);
 }
-void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept(is_noexcept) {
   return allocate(size, alignment);
 }
-void free(void*) noexcept {}
+void free(void*) noexcept(is_noexcept) {}
 
-int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept(is_noexcept) {
   *block = allocate(size, alignment);
   return 0;
 }
 
-void* realloc(void* old, std::size_t size) noexcept {
+void* realloc(void* old, std::size_t size) noexcept(is_noexcept) {
   void* block = allocate(size);
   if (old == nullptr) return block;
   std::size_t old_size = 0;

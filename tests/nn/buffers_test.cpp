@@ -7,8 +7,17 @@
 #include "support/execution.hpp"
 
 namespace {
+
 std::atomic<int> aligned_allocations;
-}
+
+// A DLL keeps its own `operator new`, so with one these tests are hidden.
+#if defined(_WIN32) && !defined(LANEWISE_STATIC)
+constexpr const char* counts_allocations = "[.]";
+#else
+constexpr const char* counts_allocations = "[nn]";
+#endif
+
+}  // namespace
 
 // Tensor storage is all that the library allocates with an alignment.
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
@@ -103,7 +112,7 @@ std::vector<Doubles> contents(const Results& results) {
   return all;
 }
 
-TEST_CASE("A steady loop allocates no tensor storage", "[nn]") {
+TEST_CASE("A steady loop allocates no tensor storage", counts_allocations) {
   for (const Loop& loop : loops()) {
     INFO(loop.name);
     const int at_start = aligned_allocations;
@@ -142,7 +151,7 @@ TEST_CASE("Modules and criteria run on the host's pool", "[nn]") {
   }
 }
 
-TEST_CASE("Buffers grow with the input, and clear_state frees them", "[nn]") {
+TEST_CASE("Buffers grow with the input, and clear_state frees them", counts_allocations) {
   nn::Reverse reverse;
   const Tensor small = counting({2}), large = counting({3});
   reverse.forward(small);
@@ -158,7 +167,7 @@ TEST_CASE("Buffers grow with the input, and clear_state frees them", "[nn]") {
   CHECK(values(y) == Doubles{3, 2, 1});
 }
 
-TEST_CASE("A criterion's clear_state frees every buffer, and keeps the mask", "[nn]") {
+TEST_CASE("A criterion's clear_state frees every buffer, and keeps the mask", counts_allocations) {
   const Tensor x = counting({2, 2, 3}), target = Tensor::zeros(x.shape(), DType::f64);
   const auto check = [&](nn::Criterion&& criterion) {
     criterion.set_zero_mask(u8({2, 2}, {0, 1, 1, 0}));

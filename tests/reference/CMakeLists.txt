@@ -2,7 +2,7 @@
 add_library(lanewise-reference STATIC)
 lanewise_add_unit(lanewise-reference reference *.cpp)
 lanewise_warnings(lanewise-reference)
-target_include_directories(lanewise-reference PUBLIC ..)
+target_include_directories(lanewise-reference PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(lanewise-reference PUBLIC lanewise::lanewise)
 # Optimised in a debug build too, which emulators run.
-target_compile_options(lanewise-reference PRIVATE -O1)
+lanewise_gnu_options(lanewise-reference PRIVATE -O1)

@@ -104,9 +104,16 @@ void encode(DType dtype, Number value, std::byte* element) {
   if (is_half(dtype)) value = Half{fraction_bits(dtype)}.encode(value);
   if (dtype == DType::time64 && std::isnan(value)) value = time64::nat;
   with_storage(dtype, [&](auto stored) {
-    stored = static_cast<decltype(stored)>(value);
+    using Limits = std::numeric_limits<decltype(stored)>;
+    // A narrow `Number` rounds the greatest 64-bit integers up, out of their range.
+    const bool is_greatest = Limits::is_integer && value >= static_cast<Number>(Limits::max());
+    stored = is_greatest ? Limits::max() : static_cast<decltype(stored)>(value);
     std::memcpy(element, &stored, sizeof stored);
   });
+}
+
+std::int64_t saturated(Number value) {
+  return value >= 0x1p63 ? INT64_MAX : static_cast<std::int64_t>(value);
 }
 
 Number to_number(const Scalar& scalar) {
@@ -128,7 +135,8 @@ bool fits(DType dtype, Number value) {
   if (dtype == DType::boolean) return value == 0 || value == 1;
   return with_storage(dtype, [&](auto stored) {
     using Limits = std::numeric_limits<decltype(stored)>;
-    return value == std::floor(value) && value >= Limits::lowest() && value <= Limits::max();
+    const Number end = std::ldexp(Number{1}, Limits::digits);
+    return value == std::floor(value) && value >= Limits::lowest() && value < end;
   });
 }
 

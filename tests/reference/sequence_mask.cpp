@@ -4,15 +4,15 @@
 #include <limits>
 #include <vector>
 
+#include "platform/int128.hpp"
+
 namespace lanewise::reference {
 namespace {
 
 /// No sum of a few int64 overflows it.
-__extension__ using Wide = __int128;
+using Wide = detail::Int128;
 
-Wide integer(const Array& array, std::int64_t i) {
-  return static_cast<std::int64_t>(std::min<Number>(array.number(i), INT64_MAX));
-}
+Wide integer(const Array& array, std::int64_t i) { return saturated(array.number(i)); }
 
 bool is_filled(const SequenceRule& rule, std::int64_t i, std::int64_t j) {
   if (rule.mode == SequenceMode::upper) return j > i;

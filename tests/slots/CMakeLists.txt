@@ -13,9 +13,9 @@ target_include_directories(lanewise-slots PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(lanewise-slots PRIVATE lanewise-reference)
 target_compile_definitions(lanewise-slots PRIVATE LANEWISE_SKIP_CODE=${skip_code})
-target_compile_options(lanewise-slots PRIVATE -O1)
+lanewise_gnu_options(lanewise-slots PRIVATE -O1)
 set_target_properties(lanewise-slots PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_test(NAME slots COMMAND lanewise-slots)
-add_test(NAME slots.time COMMAND lanewise-slots --time --elements 100 count where/4)
+add_test(NAME slots.time COMMAND lanewise-slots --time --elements 100 count wh*e/4)
 set_tests_properties(slots slots.time PROPERTIES SKIP_RETURN_CODE ${skip_code})

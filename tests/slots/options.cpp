@@ -1,9 +1,7 @@
 #include "slots/options.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
-#include <charconv>
+#include <sstream>
 #include <stdexcept>
 
 #include "support/settings.hpp"
@@ -13,7 +11,7 @@ namespace lanewise::slots {
 const std::string_view usage = R"(usage: lanewise-slots [OPTION...] [PATTERN...]
 
 Checks each kernel of each tier against a plain reference, between guard pages. A pattern is a
-slot or an entry, and may have wildcards: where, compress/4, 'm*imum/f32'.
+slot or an entry, and may have * for any text: where, compress/4, 'm*imum/f32'.
 
   --list            print the entries
   --tier NAME       only this tier; may be repeated
@@ -33,10 +31,17 @@ namespace {
 template <class Number>
 Number parse_up_to(Number most, std::string_view what, std::string_view text) {
   Number value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error == std::errc{} && stop == end && value >= 0 && value <= most) return value;
+  std::istringstream digits{std::string(text)};
+  if (digits >> value && digits.eof() && value >= 0 && value <= most) return value;
   throw std::invalid_argument(std::string(what) + " cannot be \"" + std::string(text) + '"');
+}
+
+/// Whether the pattern matches all of the entry, or all of it before a slash.
+bool begins(std::string_view pattern, std::string_view entry) {
+  if (pattern.empty()) return entry.empty() || entry[0] == '/';
+  if (pattern[0] == '*')
+    return begins(pattern.substr(1), entry) || (!entry.empty() && begins(pattern, entry.substr(1)));
+  return entry.starts_with(pattern[0]) && begins(pattern.substr(1), entry.substr(1));
 }
 
 }  // namespace
@@ -86,9 +91,7 @@ Options Options::parse(std::span<char* const> arguments) {
 }
 
 bool Options::selects(const std::string& entry) const {
-  const auto matches = [&](const std::string& pattern) {
-    return fnmatch(pattern.c_str(), entry.c_str(), FNM_LEADING_DIR) == 0;
-  };
+  const auto matches = [&](const std::string& pattern) { return begins(pattern, entry); };
   return patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches);
 }
 

@@ -1,9 +1,8 @@
 #include "slots/trial.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 
 #include "common/statistics.hpp"
 #include "common/timer.hpp"
@@ -16,9 +15,9 @@ std::string running;
 std::set<std::string_view> choice_names;
 
 void report_crash(int signal) {
-  for (const std::string_view part : {std::string_view(running), {"crashed\n"}}) {
-    if (write(STDOUT_FILENO, part.data(), part.size()) < 0) break;
-  }
+  // The fault is in a kernel, which holds no lock of the stream.
+  std::printf("%scrashed\n", running.c_str());
+  std::fflush(stdout);
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

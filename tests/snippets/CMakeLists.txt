@@ -1,5 +1,9 @@
 # Compiles and runs the C and C++ snippets of the README and the docs. extract.awk has the rules.
-find_program(LANEWISE_AWK awk REQUIRED)
+find_program(LANEWISE_AWK awk)
+if(NOT LANEWISE_AWK)
+  message(STATUS "lanewise: there is no awk, so the code in the docs is not tested")
+  return()
+endif()
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 
 foreach(language c cpp)
@@ -17,5 +21,5 @@ lanewise_warnings(lanewise-snippets)
 target_include_directories(lanewise-snippets PRIVATE ..)
 target_link_libraries(lanewise-snippets PRIVATE lanewise::lanewise)
 # A snippet may stop at a variable that the reader would go on to use.
-target_compile_options(lanewise-snippets PRIVATE -O0 -Wno-unused-variable)
+lanewise_gnu_options(lanewise-snippets PRIVATE -O0 -Wno-unused-variable)
 add_test(NAME snippets COMMAND lanewise-snippets WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,8 +1,8 @@
 #include "support/execution.hpp"
 
 #include <algorithm>
+#include <future>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -52,8 +52,9 @@ void ShuffledPool::run(void* context, std::int64_t n, void (*task)(void*, std::i
   const auto work = [&](int thread) {
     for (std::int64_t i = thread; i < n; i += pool.threads_) task(data, order[i]);
   };
-  std::vector<std::jthread> workers;
-  for (int thread = 1; thread < pool.threads_; ++thread) workers.emplace_back(work, thread);
+  std::vector<std::future<void>> workers;
+  for (int thread = 1; thread < pool.threads_; ++thread)
+    workers.push_back(std::async(std::launch::async, work, thread));
   work(0);
 }
 

@@ -1,6 +1,7 @@
 #include "support/random.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -43,6 +44,15 @@ class Patterns {
   Bits64 infinity_ = 0;
   std::vector<Bits64> special_;
 };
+
+/// Clears the low bits of an integer that has more of them than the reference can tell apart.
+Bits64 held_by_number(Bits64 bits, DType dtype) {
+  const bool is_signed = dtype == DType::i64 || dtype == DType::time64;
+  if (reference::holds_all_integers || (!is_signed && dtype != DType::u64)) return bits;
+  const int width = static_cast<int>(std::bit_width(is_signed && bits >> 63 != 0 ? ~bits : bits));
+  const int excess = std::max(0, width - std::numeric_limits<reference::Number>::digits);
+  return bits >> excess << excess;
+}
 
 /// One of the dtype's values, through any of the representations that hold it.
 Scalar random_element(DType dtype, Random& random) {
@@ -95,7 +105,8 @@ Array random_array(ElementType type, const Shape& shape, Values values, Random& 
   const double share = values == Values::special ? 1 : values == Values::mixed ? 0.4 : 0;
   for (std::int64_t i = 0, n = out.size(); i < n; ++i) {
     const Bits64 bits = random.chance(share) ? patterns.special(random) : patterns.number(random);
-    std::memcpy(out.at(i), &bits, type.size());
+    const Bits64 held = held_by_number(bits, type.dtype());
+    std::memcpy(out.at(i), &held, type.size());
   }
   return out;
 }

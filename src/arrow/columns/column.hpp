@@ -34,7 +34,7 @@ bool is_column(const ArrowSchema& schema);
 
 /// Borrows an array of numbers, decimals, dates or times. Any other type is an error of `call` that
 /// names `argument`.
-ArrowColumn read_column(const char* call, const char* argument, const ArrowSchema& schema,
-                        const ArrowArray& array);
+LANEWISE_API ArrowColumn read_column(const char* call, const char* argument,
+                                     const ArrowSchema& schema, const ArrowArray& array);
 
 }  // namespace lanewise::detail

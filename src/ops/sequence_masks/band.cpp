@@ -54,7 +54,7 @@ class Masker {
   }
 
   std::span<const KeptColumns> parts_of_rows(Index most, Index columns) {
-    const std::span<KeptColumns> parts(parts_.data(), std::min(most, std::ssize(parts_)));
+    const std::span<KeptColumns> parts(parts_.data(), std::min<Index>(most, std::ssize(parts_)));
     for (KeptColumns& part : parts) {
       const KeptColumns row = rows_.peek(1).front();
       part = {clamped(row.begin - column_, 0, columns), clamped(row.end - column_, 0, columns)};

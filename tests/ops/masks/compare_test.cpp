@@ -3,11 +3,16 @@
 #include <limits>
 
 #include "lanewise/compare.hpp"
+#include "platform/compiler.hpp"
 #include "reference/masks.hpp"
 #include "support/catch.hpp"
 #include "support/errors.hpp"
 #include "support/literals.hpp"
 #include "support/sweep.hpp"
+
+#ifdef LANEWISE_X86_64
+#include <xmmintrin.h>
+#endif
 
 namespace lanewise::test {
 namespace {
@@ -144,7 +149,7 @@ TEST_CASE("compare refuses bad arguments", "[compare][errors]") {
   check_refused([&] { compare(a, static_cast<Compare>(6), 0, out); }, {"compare: op", "6"}, {out});
 }
 
-#ifdef __x86_64__
+#ifdef LANEWISE_X86_64
 
 TEST_CASE("a comparison with zero is exact where subnormals are read as zero", "[compare]") {
   std::vector<float> x(100, 0);
@@ -152,12 +157,12 @@ TEST_CASE("a comparison with zero is exact where subnormals are read as zero", "
   x[2] = -1e-40F;
   for_each_tier([&] {
     constexpr unsigned denormals_are_zero = 0x40;
-    const unsigned mode = __builtin_ia32_stmxcsr();
+    const unsigned mode = _mm_getcsr();
     std::vector<std::uint8_t> above(x.size()), at_least(x.size());
-    __builtin_ia32_ldmxcsr(mode | denormals_are_zero);
+    _mm_setcsr(mode | denormals_are_zero);
     compare(x, Compare::greater, 0, above);
     compare(x, Compare::greater_equal, 0, at_least);
-    __builtin_ia32_ldmxcsr(mode);
+    _mm_setcsr(mode);
     CHECK(count(above) == 1);
     CHECK(count(at_least) == 99);
   });

@@ -110,7 +110,7 @@ TEST_CASE("a float fill is rounded, but never from finite to infinite", "[where]
 TEST_CASE("an integer fill must fit exactly", "[where][scalars]") {
   constexpr auto largest = std::numeric_limits<std::uint64_t>::max();
   CHECK(filled_with(DType::i8, -128.0).number(0) == -128);
-  CHECK(filled_with(DType::u64, largest).number(0) == largest);
+  CHECK(filled_with(DType::u64, largest).bytes == std::vector(8, std::byte{0xff}));
   CHECK(filled_with(DType::i64, -0x1p63).number(0) == -0x1p63);
   CHECK(filled_with(DType::boolean, true).number(0) == 1);
   check_fill_refused(DType::i8, 128, "128");

@@ -107,8 +107,7 @@ Given<Operand> random_bound(Trial& trial, const std::string& name, const Shape& 
   }
   const Array values = random_columns(covered, shape[shape.size() - 1], random);
   if (!covered.empty() || random.chance(0.2)) return {trial.place(values).view(), values};
-  const auto scalar =
-      static_cast<std::int64_t>(std::min<reference::Number>(values.number(0), most));
+  const std::int64_t scalar = reference::saturated(values.number(0));
   trial.note(name, scalar);
   return {scalar, values};
 }

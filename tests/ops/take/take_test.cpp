@@ -17,7 +17,7 @@ namespace lanewise::test {
 namespace {
 
 /// In any layout, broadcast too.
-const Placed& indices_below(Trial& trial, const Shape& shape, std::int64_t extent) {
+const Placed& indices_below(Trial& trial, Shape shape, std::int64_t extent) {
   const DType dtype = trial.random().pick({DType::i32, DType::u32, DType::i64, DType::u64});
   Layout layout = trial.is_flat() ? Layout{} : random_layout(trial.random());
   layout.broadcast = !trial.is_flat() && trial.random().chance(0.1);
