@@ -1,103 +1,8 @@
-#!/usr/bin/env bash
-# Checks the routes to the dependencies and the packages of lanewise, on a machine where .ci/run has
-# installed its tools. Each stage installs what else it needs, and compiles the library anew.
-#
-#   .ci/packages           runs every stage
-#   .ci/packages STAGE...  runs only those
-set -euo pipefail
-cd "$(dirname "$0")/.."
+# The stages of .ci/run for the routes to the dependencies, and for the packages of lanewise.
 
-stages=(offline git conan vcpkg wheel cibuildwheel)
+package_stages=(git conan vcpkg wheel cibuildwheel)
 
-checkout=$PWD
-# What is downloaded stays from run to run.
-kept=$PWD/build/packages
 version=$(grep -oP 'LANEWISE_VERSION "\K[^"]+' include/lanewise/version.h)
-export CMAKE_GENERATOR=Ninja CMAKE_BUILD_PARALLEL_LEVEL=2 CXX=g++ OMP_WAIT_POLICY=passive
-export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER:-ccache}
-export XSIMD_PREFIX=$kept/xsimd
-unset CMAKE_PREFIX_PATH
-
-fail() {
-  echo "packages: $*" >&2
-  exit 1
-}
-
-# Shows a command's output only if it fails.
-quietly() {
-  "$@" >"$work/log" 2>&1 || { cat "$work/log"; fail "failed: $*"; }
-}
-
-# from_conda FOLDER ARGUMENTS...
-from_conda() {
-  [[ -d $kept/$1 ]] || quietly micromamba create --yes --prefix "$kept/$1" \
-    --override-channels --channel conda-forge "${@:2}"
-}
-
-from_pypi() {
-  [[ -d $kept/tools ]] || python3 -m venv "$kept/tools"
-  quietly "$kept/tools/bin/pip" install --no-compile "$@"
-  PATH=$kept/tools/bin:$PATH
-}
-
-# from_debian PACKAGE SUITE FOLDER: unpacks the authors' own archive of a source package.
-from_debian() {
-  local apt=$work/apt mirror
-  mkdir -p "$apt/lists/partial" "$3"
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-  echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
-    >"$apt/sources.list"
-  local options=(-o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts=-
-    -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt" -o APT::Get::List-Cleanup=false)
-  quietly apt-get "${options[@]}" update
-  quietly env --chdir="$apt" apt-get "${options[@]}" source --download-only --only-source "$1"
-  tar --extract --file "$apt/$1"_*.orig.tar.gz --strip-components=1 --directory "$3"
-}
-
-# pinned NAME: sets `repository` and `tag` to those in cmake/Dependencies.cmake.
-pinned() {
-  read -r repository tag < <(grep -oP "lanewise_$1_git \K[^)]+" cmake/Dependencies.cmake)
-}
-
-install_xsimd() {
-  pinned xsimd
-  from_conda xsimd --no-deps "xsimd=$tag"
-}
-
-# mirror NAME [DEBIAN_PACKAGE SUITE]: makes a local repository with the pinned release at its tag.
-mirror() {
-  pinned "$1"
-  local folder=$kept/mirrors/${repository#https://github.com/}
-  if git -C "$folder" --git-dir=.git rev-parse "$tag" &>/dev/null; then return; fi
-  rm -rf "$folder"
-  if [[ $1 == xsimd ]]; then
-    # Debian has no archive of this release, and the build reads only its headers.
-    install_xsimd
-    mkdir -p "$folder"
-    cp -r "$XSIMD_PREFIX/include" "$folder"
-  else
-    from_debian "$2" "$3" "$folder"
-    compgen -G "$work/apt/$2_${tag#v}.orig.*" >/dev/null || fail "$3 has no $1 $tag"
-  fi
-  git -C "$folder" init --quiet
-  git -C "$folder" add --all --force
-  git -C "$folder" -c user.name=CI -c user.email=ci@example.invalid commit --quiet --message "$tag"
-  git -C "$folder" tag "$tag"
-}
-
-# Makes git look in a folder for the repositories of the dependencies.
-redirect_git() {
-  export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$1/.insteadOf
-  export GIT_CONFIG_VALUE_0=https://github.com/
-}
-
-use_mirrors() {
-  mirror xsimd
-  mirror Catch2 catch2 bookworm
-  mirror benchmark benchmark bookworm
-  mirror nlohmann_json nlohmann-json3 trixie
-  redirect_git "$kept/mirrors"
-}
 
 # Hides what is installed, conda included, so that the build must fetch.
 nothing_installed=(-DLANEWISE_CONDA=OFF
@@ -109,20 +14,10 @@ refused() {
   [[ $(tr -s ' \n' ' ' <"$work/log") == *"$1"* ]] || { cat "$work/log"; fail "no word of: $1"; }
 }
 
-# Configures tests/consumers, with lanewise as its subproject.
-parent() {
-  mkdir -p "$work/parent/_deps"
-  ln -sfn "$checkout" "$work/parent/_deps/lanewise-src"
-  cmake -S tests/consumers -B "$work/parent" -DROUTE=subdirectory "$@"
-}
-
-run_consumers() {
-  quietly cmake --build "$1"
-  quietly ctest --test-dir "$1" --output-on-failure --no-tests=error
-}
-
 # Each cause is named, and each remedy that the error lists works.
 stage_offline() {
+  unset CMAKE_PREFIX_PATH
+  install_xsimd
   mirror xsimd
   redirect_git "$work/nowhere"
   local hidden=-DCMAKE_DISABLE_FIND_PACKAGE_xsimd=ON
@@ -141,14 +36,15 @@ stage_offline() {
 
   quietly parent --fresh -DCMAKE_PREFIX_PATH="$XSIMD_PREFIX"
   quietly parent --fresh $hidden -DLANEWISE_FETCH=OFF \
-    -DFETCHCONTENT_SOURCE_DIR_XSIMD="$kept/mirrors/xtensor-stack/xsimd.git"
+    -DFETCHCONTENT_SOURCE_DIR_XSIMD="$tools/mirrors/xtensor-stack/xsimd.git"
   echo "add_library(xsimd INTERFACE)" >"$work/own.cmake"
   quietly parent --fresh $hidden -DCMAKE_PROJECT_consumer_INCLUDE="$work/own.cmake"
 }
 
 stage_git() {
+  use_cmake_4
   use_mirrors
-  quietly parent -DCMAKE_DISABLE_FIND_PACKAGE_xsimd=ON -DCMAKE_BUILD_TYPE=Release
+  quietly parent -DCMAKE_DISABLE_FIND_PACKAGE_xsimd=ON
   run_consumers "$work/parent"
 
   quietly cmake -S . -B "$work/top" "${nothing_installed[@]}"
@@ -163,6 +59,7 @@ stage_git() {
 }
 
 stage_conan() {
+  unset CMAKE_PREFIX_PATH
   install_xsimd
   from_pypi conan
   export CONAN_HOME=$work/conan
@@ -174,13 +71,14 @@ stage_conan() {
 }
 
 stage_vcpkg() {
+  unset CMAKE_PREFIX_PATH
   install_xsimd
   from_conda vcpkg --no-deps vcpkg vcpkg-tool
-  quietly apt-get install --yes --no-install-recommends curl zip unzip
+  from_debian curl zip unzip
   grep -qF "\"version\": \"$version\"" cmake/vcpkg/lanewise/vcpkg.json ||
     fail "the port's version is not $version"
-  export VCPKG_ROOT=$kept/vcpkg/share/vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1
-  quietly "$kept/vcpkg/bin/vcpkg" install lanewise --triplet x64-linux-release \
+  export VCPKG_ROOT=$tools/vcpkg/share/vcpkg VCPKG_FORCE_SYSTEM_BINARIES=1 VCPKG_DISABLE_METRICS=1
+  quietly "$tools/vcpkg/bin/vcpkg" install lanewise --triplet x64-linux-release \
     --host-triplet x64-linux-release --overlay-ports={cmake,tests/packages}/vcpkg \
     --no-downloads --binarysource=clear --enforce-port-checks --x-install-root="$work/installed" \
     --x-buildtrees-root="$work/trees" --x-packages-root="$work/staged"
@@ -200,13 +98,10 @@ stage_wheel() {
   use_mirrors
   from_conda python python=3.12 pip
   from_pypi abi3audit auditwheel build patchelf
-  local python=$kept/python/bin/python settings
+  local python=$tools/python/bin/python
   quietly pyproject-build --sdist --outdir "$work"
   tar --extract --file "$work/lanewise-$version.tar.gz" --directory "$work"
-  mapfile -t settings < <("$python" -c 'import tomllib
-linux = tomllib.load(open("pyproject.toml", "rb"))["tool"]["cibuildwheel"]["linux"]
-for name, value in linux["config-settings"].items(): print(f"--config-settings={name}={value}")')
-  CMAKE_ARGS=${nothing_installed[*]} quietly "$python" -m pip wheel --no-deps "${settings[@]}" \
+  CMAKE_ARGS=${nothing_installed[*]} quietly "$python" -m pip wheel --no-deps -Cwheel.py-api=cp312 \
     --config-settings=build-dir="$work/tree" --wheel-dir "$work/built" "$work/lanewise-$version"
 
   quietly auditwheel repair --wheel-dir "$work/repaired" "$work"/built/*.whl
@@ -215,8 +110,8 @@ for name, value in linux["config-settings"].items(): print(f"--config-settings={
   "$python" -m zipfile --list "${wheel[0]}" >"$work/files"
   if grep 'lanewise[.]libs' "$work/files"; then fail "auditwheel had to add libraries"; fi
 
-  [[ -d $kept/user ]] || "$python" -m venv "$kept/user"
-  PATH=$kept/user/bin:$PATH
+  [[ -d $tools/user ]] || "$python" -m venv "$tools/user"
+  PATH=$tools/user/bin:$PATH
   quietly pip uninstall --yes lanewise
   quietly pip install --no-compile "${wheel[0]}[test]" matplotlib
   unset PYTHONDONTWRITEBYTECODE
@@ -234,15 +129,3 @@ stage_cibuildwheel() {
     grep -q '^cp312-' "$work/log" || fail "cibuildwheel builds nothing for $platform"
   done
 }
-
-(($# > 0)) || set -- "${stages[@]}"
-for stage in "$@"; do
-  [[ " ${stages[*]} " == *" $stage "* ]] || fail "no stage $stage; there are: ${stages[*]}"
-  # Always the same folder, so that a compiler cache can serve it.
-  work=$kept/work/$stage
-  rm -rf "$work"
-  mkdir -p "$work"
-  ("stage_$stage")
-  rm -rf "$work"
-  echo "== $stage: passed after $SECONDS s"
-done
