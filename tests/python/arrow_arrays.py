@@ -13,6 +13,10 @@ FIXED = [
 TEXT = [pa.string(), pa.large_string(), pa.binary(), pa.string_view(), pa.binary_view()]
 LISTS = [pa.list_, pa.large_list, pa.list_view, pa.large_list_view]
 
+# pyarrow 21 takes the nulls of a sliced sparse union from the wrong rows, so it cannot judge those.
+_UNION = pa.UnionArray.from_sparse(pa.array([0, 0], "int8"), [pa.array([None, 1])])
+UNION_MODES = ("sparse", "dense") if _UNION.slice(1).to_pylist() == [1] else ("dense",)
+
 
 def random_type(random, depth):
     if depth == 0 or random.integer(0, 3) == 0:
@@ -36,7 +40,7 @@ def random_type(random, depth):
         lambda: pa.list_(child(), random.pick(0, 1, 3)),
         lambda: pa.map_(pa.int32(), child()),
         lambda: pa.struct(fields()),
-        lambda: pa.union(fields(), random.pick("sparse", "dense"), [5, 127]),
+        lambda: pa.union(fields(), random.pick(*UNION_MODES), [5, 127]),
         lambda: pa.dictionary(random.pick(pa.int8(), pa.uint32()), encoded()),
         lambda: pa.run_end_encoded(random.pick(pa.int16(), pa.int64()), encoded()),
     )()

@@ -20,7 +20,7 @@ def revenue_with_arrow(lineitem):
         & (day < date(1995, 1, 1))
         & (discount >= Decimal("0.05"))
         & (discount <= Decimal("0.07"))
-        & (quantity < Decimal(24))
+        & (quantity < Decimal("24.00"))
     )
     rows = kept.drop_null().to_pylist()
     return sum(row["l_extendedprice"] * row["l_discount"] for row in rows)

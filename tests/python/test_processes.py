@@ -72,10 +72,11 @@ import torch
 torch.set_num_threads(6)
 torch.ones(4_000_000).flip(0)
 lanewise.set_max_threads(6)
-print(workers())
+import ctypes
+print(hasattr(ctypes.CDLL(None), "omp_pause_resource_all"), workers())
 """
-    # lanewise's own pool would have to start four more.
-    assert run_python("-c", script, env=TWO_THREADS) == "0\n"
+    # Calls stay on lanewise's own pool if the runtime is too old, and that starts four more.
+    assert run_python("-c", script, env=TWO_THREADS) in ("True 0\n", "False 4\n")
 
 
 @pytest.mark.parametrize(
