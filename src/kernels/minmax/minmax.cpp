@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <new>
 
 #include "kernels/minmax/table.hpp"
 #include "kernels/simd/order.hpp"

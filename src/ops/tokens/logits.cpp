@@ -9,7 +9,6 @@ Logits::Logits(const Check& check, const Arg& logits, const std::optional<Mask>&
       real(real_type(logits->type.dtype())),
       tokens(rows.columns),
       x_(logits.array, real),
-      stored_size_(logits->type.size()),
       mask_(check, mask, logits, outputs, execution),
       banned_(minus_infinity, real) {
   if (!bitmask) return;

@@ -47,7 +47,8 @@ class Logits {
 
   /// For the first pass over a row, which would wait for memory at each block.
   void prefetch_after(Index row, Index first, Index n) const {
-    prefetch_next_pages(x_.element(row * rows.columns + first), n * stored_size_);
+    prefetch_next_pages(x_.element(row * rows.columns + first),
+                        n * ElementType(x_.stored()).size());
   }
 
   /// Whatever the masks say.
@@ -63,7 +64,6 @@ class Logits {
   const std::byte* read(Index row, Index first, Index n, Tile<>& tile) const;
 
   RandomAccessArray x_;
-  Index stored_size_;
   EntryMask mask_;
   std::optional<TokenBitmask> bitmask_;
   RepeatedFloat banned_;
