@@ -50,6 +50,9 @@ elseif(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   configure_file(cmake/exports.map.in exports.map @ONLY)
   target_link_options(lanewise PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
   set_target_properties(lanewise PROPERTIES LINK_DEPENDS ${PROJECT_BINARY_DIR}/exports.map)
+  # Drops what nothing refers to, such as functions that were inlined into all their callers.
+  target_compile_options(lanewise PRIVATE -ffunction-sections -fdata-sections)
+  target_link_options(lanewise PRIVATE LINKER:--gc-sections)
 endif()
 
 include(cmake/Threads.cmake)
